@@ -1,0 +1,1 @@
+"""Publish trials: results JSON, history, a site, a summary and Braintrust."""

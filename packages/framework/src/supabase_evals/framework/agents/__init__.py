@@ -1,0 +1,1 @@
+"""Agents, and the solutions that stand in for them."""

@@ -1,0 +1,54 @@
+"""The `supabase-evals` command. Each subcommand is a module with a function named `command`."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from supabase_evals.framework.errors import EvalsError
+
+_MODULES = {
+    "run": "run",
+    "list": "list_experiments",
+    "verify": "verify",
+    "rescore": "rescore",
+    "compare": "compare",
+    "friction": "friction",
+    "bisect": "bisect",
+    "new": "new",
+    "schema": "schema",
+    "channels": "channels",
+    "judge": "judge",
+    "doctor": "doctor",
+    "prune": "prune",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from supabase_evals.framework import __version__
+
+        print(f"supabase-evals {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Give a coding agent a real task with the real Supabase CLI, and grade the end state."""
+
+
+def main() -> None:
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    # Imports are most of a quick command's time, so load only the one that was asked for.
+    asked = [name for name in sys.argv[1:2] if name in _MODULES]
+    for name in asked or _MODULES:
+        app.command(name)(import_module(f"{__name__}.{_MODULES[name]}").command)
+    try:
+        app(prog_name="supabase-evals")
+    except EvalsError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status)

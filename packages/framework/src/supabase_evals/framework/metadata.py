@@ -1,0 +1,113 @@
+"""The keys of a PROMPT.md's frontmatter, and how their values are normalised."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+VERSION_PATTERN = r"^\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?$"
+
+Stage = Literal["build", "deploy", "investigate", "resolve"]
+Interface = Literal["mcp", "cli", "rest"]
+Product = Literal[
+    "database", "auth", "storage", "edge-functions", "realtime", "cron", "queues", "vectors",
+    "data-api",
+]  # fmt: skip
+Topic = Literal[
+    "rls", "security", "migrations", "sql", "sdk", "observability", "self-hosting", "tests",
+    "declarative-schema",
+]  # fmt: skip
+Service = Literal[
+    "gotrue", "realtime", "storage-api", "imgproxy", "kong", "mailpit", "postgrest",
+    "postgres-meta", "studio", "edge-runtime", "logflare", "vector", "supavisor",
+]  # fmt: skip
+Area = Literal[
+    "local-stacks", "schema-and-migrations", "type-generation", "edge-functions",
+    "linking-and-login", "config-and-secrets", "branching", "tests-and-lint", "diagnostics",
+    "storage",
+]  # fmt: skip
+JourneyPhase = Literal["design", "deploy", "observe", "detect", "resolve"]
+
+
+def _token(value: object) -> object:
+    return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
+
+
+def _items(value: object) -> list[object]:
+    """One value counts as a list of one. Blanks and repeats are dropped."""
+    items: list[object] = []
+    for item in value if isinstance(value, list | tuple) else [value]:
+        name = item.strip().lower() if isinstance(item, str) else item
+        if name not in (None, "") and name not in items:
+            items.append(name)
+    return items
+
+
+def _tokens(value: object) -> list[object]:
+    return _items([_token(item) for item in _items(value)])
+
+
+def _trimmed(value: object) -> object:
+    return value.strip() if isinstance(value, str) else value
+
+
+def _exact_version(value: str) -> str:
+    version = value.strip().removeprefix("v")
+    if not re.fullmatch(VERSION_PATTERN, version):
+        raise ValueError("expected an exact version, such as 2.121.0")
+    return version
+
+
+_Token = BeforeValidator(_token)
+_Flag = Annotated[bool, BeforeValidator(_trimmed)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
+
+
+class PromptMetadata(BaseModel):
+    """The frontmatter of a PROMPT.md."""
+
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, populate_by_name=True, defer_build=True
+    )
+
+    stage: Annotated[Stage, _Token]
+    interface: Annotated[Interface | None, _Token] = None
+    product: Annotated[tuple[Product, ...], Field(min_length=1), BeforeValidator(_tokens)]
+    topic: Annotated[tuple[Topic, ...], Field(min_length=1), BeforeValidator(_tokens)]
+    suite: Annotated[str | None, _Token] = None
+    """Accepted, but the eval's folder decides its suite."""
+    cli_version: Annotated[str, AfterValidator(_exact_version)] | None = None
+    """Beats the experiment's version."""
+    services: Annotated[tuple[Service, ...], BeforeValidator(_tokens)] | None = None
+    """What a pre-started stack runs beside the database. Left out, it runs everything."""
+    skills: _Names | None = None
+    """Replaces the agent's list."""
+    project_running: _Flag = True
+    needs_docker: _Flag = True
+    hosted_project: _Flag = False
+    skip_cli_install: _Flag = False
+    preinstall_cli: _Flag | None = None
+    """The opposite of skipCliInstall. With it, no stack is started unless a key asks for one."""
+    start_local_stack: _Flag | None = None
+    """Another name for projectRunning."""
+    motivation: Annotated[str | None, BeforeValidator(_trimmed)] = None
+    area: Annotated[Area | None, _Token] = None
+    journey_phase: Annotated[JourneyPhase | None, _Token] = None
+    custom_metadata: dict[str, JsonValue] = {}
+    forbidden_words: _Names = ()
+    """Words that would give the answer away, so the prompt must not contain them."""
+
+    @model_validator(mode="after")
+    def _stack_needs_cli(self) -> Self:
+        if self.start_local_stack and self.preinstall_cli is False:
+            raise ValueError("startLocalStack: true needs preinstallCli: true")
+        return self

@@ -1,0 +1,88 @@
+"""The stored form of a trial."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from supabase_evals.framework.agents.protocol import AgentIdentity
+from supabase_evals.framework.metadata import PromptMetadata
+from supabase_evals.scoring import Check, Outcome, Stored, Usage
+
+FORMAT_VERSION = 1
+
+Source = Literal["model", "scripted-model", "solution"]
+
+
+class EvalInfo(Stored):
+    id: str
+    suite: str
+    prompt: str
+    metadata: PromptMetadata
+
+
+class Environment(Stored):
+    backend: Literal["embedded", "docker"]
+    docker: Literal["available", "no-daemon", "absent"]
+    channel: Literal["stable", "beta", "next"] | None = None
+    cli_version: str | None = None
+    """None when the trial broke before its channel was resolved."""
+    offline_stack: bool = False
+    network: bool = False
+    limits: Mapping[str, float | None] = {}
+
+
+class Activity(Stored):
+    """How much the agent did. The transcript itself is in the evidence."""
+
+    stop_reason: str
+    step_count: int
+    tool_call_count: int
+    usage: tuple[Usage, ...] = ()
+    skills_loaded: tuple[str, ...] = ()
+
+
+class Scoring(Stored):
+    """Verdicts that a later scoring replaced."""
+
+    scored_at: datetime
+    outcome: Outcome
+    checks: tuple[Check, ...]
+
+
+class TrialRecord(Stored):
+    format_version: int = FORMAT_VERSION
+    batch: str
+    """One invocation of `run`. Batches sort by the time that they began."""
+    eval: EvalInfo
+    experiment: str
+    experiment_suite: str
+    stand_in: str | None = None
+    """What replaced the experiment's agent: "reference", "none", "control" or "solution-NAME"."""
+    run: int
+    source: Source
+    """Only "model" trials are a model's results."""
+    agent: AgentIdentity
+    environment: Environment
+    fingerprint: Mapping[str, str] = {}
+    outcome: Outcome
+    reason: str | None = None
+    fault: str | None = None
+    """How the harness, sandbox or model API broke. No scoring can mend such a trial."""
+    checks: tuple[Check, ...] = ()
+    metrics: Mapping[str, JsonValue] = {}
+    activity: Activity | None = None
+    known_red: str | None = None
+    """Why the experiment expects this cell to fail."""
+    attempts: int = 1
+    started_at: datetime
+    scored_at: datetime
+    stage_seconds: Mapping[str, float] = {}
+    """Keyed by stage: install, stage, act, capture, score, store."""
+    earlier_scorings: tuple[Scoring, ...] = ()
+
+    @property
+    def arm(self) -> str:
+        """The name that its results go under, apart from the experiment's if a stand-in played."""
+        return f"{self.experiment}+{self.stand_in}" if self.stand_in else self.experiment

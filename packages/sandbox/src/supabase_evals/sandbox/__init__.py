@@ -1,0 +1,41 @@
+"""Sandboxes that hold the real Supabase CLI, in each state that Docker can be in."""
+
+from supabase_evals.sandbox.errors import (
+    InstallError,
+    NotPublishedError,
+    SandboxError,
+    UnavailableError,
+)
+from supabase_evals.sandbox.protocol import Backend, BackendName, Completed, LoggedCall, Sandbox
+from supabase_evals.sandbox.spec import (
+    HOME,
+    WORKSPACE,
+    Architecture,
+    Channel,
+    CliInstall,
+    DockerState,
+    Limits,
+    Mount,
+    SandboxSpec,
+)
+
+__all__ = [
+    "HOME",
+    "WORKSPACE",
+    "Architecture",
+    "Backend",
+    "BackendName",
+    "Channel",
+    "CliInstall",
+    "Completed",
+    "DockerState",
+    "InstallError",
+    "Limits",
+    "LoggedCall",
+    "Mount",
+    "NotPublishedError",
+    "Sandbox",
+    "SandboxError",
+    "SandboxSpec",
+    "UnavailableError",
+]
