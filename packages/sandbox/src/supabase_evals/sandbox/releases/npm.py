@@ -1,0 +1,135 @@
+"""Packages from the registry that npm is configured with. npm itself installs nothing."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from supabase_evals.sandbox.errors import InstallError, NotPublishedError, UnavailableError
+from supabase_evals.sandbox.releases import transfer
+from supabase_evals.sandbox.releases.archives import unpack
+from supabase_evals.sandbox.releases.cache import cached
+from supabase_evals.sandbox.releases.versions import is_version, version_key
+
+_NAME = re.compile(r"(@[\w-][\w.-]*/)?[\w-][\w.-]*", re.ASCII)
+_ABBREVIATED = {"Accept": "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"}
+_NPM_DEADLINE_SEC = 60
+_REMEDY = "Set NPM_CONFIG_REGISTRY to an npm registry's address, or install npm."
+
+
+@dataclass(frozen=True)
+class Tarball:
+    """One release's archive, and the checksum that its publisher gave."""
+
+    what: str
+    url: str
+    algorithm: str
+    digest: bytes
+    wrapping_folders: int
+
+    def check_exists(self) -> None:
+        transfer.check_exists(self.url, phase=f"Checking {self.what}")
+
+    def unpack_into(self, folder: Path) -> None:
+        with transfer.download(
+            self.url,
+            algorithm=self.algorithm,
+            digest=self.digest,
+            folder=folder,
+            phase=f"Downloading {self.what}",
+        ) as archive:
+            unpack(archive, folder, strip=self.wrapping_folders, what=self.what)
+
+
+class Registry:
+    """A view of the registry for one task: each package's list of versions is read once."""
+
+    def __init__(self) -> None:
+        self.url = _configured_url()
+        self._releases: dict[str, dict[str, Any]] = {}
+
+    def dist_tags(self, name: str) -> dict[str, Any]:
+        return self._read(f"-/package/{_escaped(name)}/dist-tags", f"Reading the tags of {name}")
+
+    def versions(self, name: str) -> list[str]:
+        return sorted(filter(is_version, self._releases_of(name)), key=version_key)
+
+    def tarball(self, name: str, version: str) -> Tarball:
+        what = f"{name}@{version}"
+        release = self._releases_of(name).get(version)
+        if release is None:
+            raise NotPublishedError(f"Looking up {what}: the registry has no such version.")
+        try:
+            return Tarball(what, str(release["dist"]["tarball"]), *_checksum(release["dist"]), 1)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InstallError(
+                f"Looking up {what}: the registry gave no tarball with a usable checksum."
+            ) from error
+
+    def _releases_of(self, name: str) -> dict[str, Any]:
+        if name not in self._releases:
+            releases = self._read(_escaped(name), f"Looking up {name}").get("versions")
+            if not isinstance(releases, dict):
+                raise InstallError(f"Looking up {name}: the registry's answer lists no versions.")
+            self._releases[name] = releases
+        return self._releases[name]
+
+    def _read(self, path: str, phase: str) -> dict[str, Any]:
+        body = transfer.read(f"{self.url}/{path}", phase=phase, headers=_ABBREVIATED)
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            document = None
+        if not isinstance(document, dict):
+            raise InstallError(f"{phase}: the registry's answer is not a JSON object.")
+        return document
+
+
+def fetch_package(name: str, version: str) -> Path:
+    """The folder of an unpacked npm package, downloaded on first use. Do not write to it."""
+    if not (_NAME.fullmatch(name) and is_version(version)):
+        raise InstallError(f"{name}@{version} is not a package name with an exact version.")
+    return cached(
+        f"npm/{name.replace('/', '+')}@{version}",
+        lambda folder: Registry().tarball(name, version).unpack_into(folder),
+    )
+
+
+def _configured_url() -> str:
+    # npm reads its variables in any letter case.
+    chosen = (value for key, value in os.environ.items() if key.lower() == "npm_config_registry")
+    url = next(filter(None, map(str.strip, chosen)), None) or _ask_npm()
+    if not url.lower().startswith(("http://", "https://")):
+        raise UnavailableError(f"The npm registry's address must start with https://. {_REMEDY}")
+    return url.rstrip("/")
+
+
+def _ask_npm() -> str:
+    try:
+        return subprocess.run(
+            ["npm", "config", "get", "registry", "--no-update-notifier", "--no-workspaces"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=True,
+            timeout=_NPM_DEADLINE_SEC,
+        ).stdout.strip()
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UnavailableError(f"Asking npm for its registry: {error}. {_REMEDY}") from error
+
+
+def _escaped(name: str) -> str:
+    return name.replace("/", "%2f")
+
+
+def _checksum(dist: dict[str, Any]) -> tuple[str, bytes]:
+    """The strongest hash in `integrity`. Old packages and some mirrors have only `shasum`."""
+    hashes = dict(entry.split("-", 1) for entry in dist.get("integrity", "").split())
+    for algorithm in ("sha512", "sha384", "sha256", "sha1"):
+        if algorithm in hashes:
+            return algorithm, base64.b64decode(hashes[algorithm])
+    return "sha1", bytes.fromhex(dist["shasum"])

@@ -1,0 +1,77 @@
+"""HTTP requests with deadlines. Only a 404 means that a thing is not published."""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from supabase_evals.sandbox.errors import InstallError, NotPublishedError
+
+SILENCE_SEC = 30.0
+DEADLINE_SEC = 900.0
+MAX_DOCUMENT_BYTES = 256 * 1024**2
+MAX_DOWNLOAD_BYTES = 2 * 1024**3
+
+
+def read(url: str, *, phase: str, headers: Mapping[str, str] | None = None) -> bytes:
+    return b"".join(_request("GET", url, phase, MAX_DOCUMENT_BYTES, headers))
+
+
+def check_exists(url: str, *, phase: str) -> None:
+    list(_request("HEAD", url, phase, 0))
+
+
+@contextmanager
+def download(
+    url: str, *, algorithm: str, digest: bytes, folder: Path, phase: str
+) -> Iterator[IO[bytes]]:
+    """The verified file, which has no name in `folder` and is gone when the block ends."""
+    found = hashlib.new(algorithm)
+    with TemporaryFile(dir=folder) as file:
+        for chunk in _request("GET", url, phase, MAX_DOWNLOAD_BYTES):
+            found.update(chunk)
+            file.write(chunk)
+        if found.digest() != digest:
+            raise InstallError(
+                f"{phase}: {_shown(url)} does not match its published {algorithm} checksum. "
+                "Nothing was kept; try again."
+            )
+        file.seek(0)
+        yield file
+
+
+def _request(
+    method: str, url: str, phase: str, max_bytes: int, headers: Mapping[str, str] | None = None
+) -> Iterator[bytes]:
+    import httpx
+
+    place = f"{phase}: {_shown(url)}"
+    deadline = time.monotonic() + DEADLINE_SEC
+    size = 0
+    try:
+        with httpx.stream(
+            method, url, headers=headers, timeout=SILENCE_SEC, follow_redirects=True
+        ) as response:
+            if response.status_code == httpx.codes.NOT_FOUND:
+                raise NotPublishedError(f"{place} is not published (404).")
+            if response.status_code != httpx.codes.OK:
+                raise InstallError(f"{place} answered {response.status_code}.")
+            for chunk in response.iter_bytes():
+                if (size := size + len(chunk)) > max_bytes:
+                    raise InstallError(f"{place} is over {max_bytes} bytes.")
+                if time.monotonic() > deadline:
+                    raise InstallError(f"{place} was not done after {DEADLINE_SEC:g} s.")
+                yield chunk
+    except httpx.TimeoutException as error:
+        raise InstallError(f"{place} sent nothing for {SILENCE_SEC:g} s.") from error
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise InstallError(f"{place} could not be read ({error}).") from error
+
+
+def _shown(url: str) -> str:
+    """A mirror's address may hold a password, and errors end up in stored trials."""
+    return re.sub(r"(?<=//)[^/]*@", "", url, count=1)
