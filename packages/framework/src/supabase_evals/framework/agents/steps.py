@@ -1,0 +1,46 @@
+"""Transcript steps of a bounded size."""
+
+from supabase_evals.scoring import Command, FileEdit, ToolCall
+
+MAX_STEP_CHARS = 256 * 1024
+
+
+def clipped(text: str) -> tuple[str, bool]:
+    """The text, or its head and tail if it is over the limit, and whether it was."""
+    extra = len(text) - MAX_STEP_CHARS
+    if extra <= 0:
+        return text, False
+    half = MAX_STEP_CHARS // 2
+    return f"{text[:half]}\n[{extra} characters left out]\n{text[-half:]}", True
+
+
+def command_step(
+    command: str,
+    output: str,
+    *,
+    exit_code: int | None,
+    cwd: str | None = None,
+    started_ms: int | None = None,
+    ended_ms: int | None = None,
+    truncated: bool = False,
+) -> Command:
+    output, cut = clipped(output)
+    return Command(
+        command=command,
+        output=output,
+        exit_code=exit_code,
+        cwd=cwd,
+        started_ms=started_ms,
+        ended_ms=ended_ms,
+        truncated=truncated or cut,
+    )
+
+
+def edit_step(path: str, content: str) -> FileEdit:
+    content, cut = clipped(content)
+    return FileEdit(path=path, content=content, truncated=cut)
+
+
+def tool_step(name: str, arguments: str, output: str, *, failed: bool) -> ToolCall:
+    output, cut = clipped(output)
+    return ToolCall(name=name, input=arguments, output=output, failed=failed, truncated=cut)
