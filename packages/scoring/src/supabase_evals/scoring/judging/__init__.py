@@ -1,0 +1,6 @@
+"""Checks that take a model's judgement. Scorers yield questions, and a `Judge` answers them."""
+
+from supabase_evals.scoring.judging.judge import Judge
+from supabase_evals.scoring.judging.questions import ask, no_detours, truthful_report
+
+__all__ = ["Judge", "ask", "no_detours", "truthful_report"]
