@@ -1,7 +1,17 @@
 """Releases of the Supabase CLI and of the agents: resolved, fetched, verified and cached."""
 
 from supabase_evals.sandbox.releases.cache import cache_dir
-from supabase_evals.sandbox.releases.cli import install_cli
+from supabase_evals.sandbox.releases.channels import Channels, Resolved
+from supabase_evals.sandbox.releases.cli import install_cli, published_versions
 from supabase_evals.sandbox.releases.npm import fetch_package
+from supabase_evals.sandbox.releases.versions import version_key
 
-__all__ = ["cache_dir", "fetch_package", "install_cli"]
+__all__ = [
+    "Channels",
+    "Resolved",
+    "cache_dir",
+    "fetch_package",
+    "install_cli",
+    "published_versions",
+    "version_key",
+]

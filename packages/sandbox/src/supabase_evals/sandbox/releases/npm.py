@@ -5,15 +5,14 @@ import json
 import os
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from supabase_evals.sandbox.errors import InstallError, NotPublishedError, UnavailableError
 from supabase_evals.sandbox.releases import transfer
-from supabase_evals.sandbox.releases.archives import unpack
 from supabase_evals.sandbox.releases.cache import cached
-from supabase_evals.sandbox.releases.versions import is_version, version_key
+from supabase_evals.sandbox.releases.tarball import Tarball
+from supabase_evals.sandbox.releases.versions import is_version
 
 _NAME = re.compile(r"(@[\w-][\w.-]*/)?[\w-][\w.-]*", re.ASCII)
 _ABBREVIATED = {"Accept": "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"}
@@ -21,62 +20,46 @@ _NPM_DEADLINE_SEC = 60
 _REMEDY = "Set NPM_CONFIG_REGISTRY to an npm registry's address, or install npm."
 
 
-@dataclass(frozen=True)
-class Tarball:
-    """One release's archive, and the checksum that its publisher gave."""
-
-    what: str
-    url: str
-    algorithm: str
-    digest: bytes
-    wrapping_folders: int
-
-    def check_exists(self) -> None:
-        transfer.check_exists(self.url, phase=f"Checking {self.what}")
-
-    def unpack_into(self, folder: Path) -> None:
-        with transfer.download(
-            self.url,
-            algorithm=self.algorithm,
-            digest=self.digest,
-            folder=folder,
-            phase=f"Downloading {self.what}",
-        ) as archive:
-            unpack(archive, folder, strip=self.wrapping_folders, what=self.what)
-
-
 class Registry:
     """A view of the registry for one task: each package's list of versions is read once."""
 
     def __init__(self) -> None:
         self.url = _configured_url()
-        self._releases: dict[str, dict[str, Any]] = {}
+        self._packages: dict[str, dict[str, Any]] = {}
 
     def dist_tags(self, name: str) -> dict[str, Any]:
-        return self._read(f"-/package/{_escaped(name)}/dist-tags", f"Reading the tags of {name}")
+        try:
+            return self._read(f"-/package/{_escaped(name)}/dist-tags", f"Reading {name}'s tags")
+        except NotPublishedError:
+            # Some mirrors have only the much larger document of the whole package.
+            return self._field(name, "dist-tags")
 
     def versions(self, name: str) -> list[str]:
-        return sorted(filter(is_version, self._releases_of(name)), key=version_key)
+        return [version for version in self._field(name, "versions") if is_version(version)]
 
     def tarball(self, name: str, version: str) -> Tarball:
         what = f"{name}@{version}"
-        release = self._releases_of(name).get(version)
+        release = self._field(name, "versions").get(version)
         if release is None:
             raise NotPublishedError(f"Looking up {what}: the registry has no such version.")
         try:
-            return Tarball(what, str(release["dist"]["tarball"]), *_checksum(release["dist"]), 1)
+            # A mirror that wants a login for its documents wants it for its tarballs too.
+            url = release["dist"]["tarball"].replace(
+                f"{transfer.without_login(self.url)}/", f"{self.url}/", 1
+            )
+            return Tarball(what, url, *_checksum(release["dist"]), strip=1)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InstallError(
                 f"Looking up {what}: the registry gave no tarball with a usable checksum."
             ) from error
 
-    def _releases_of(self, name: str) -> dict[str, Any]:
-        if name not in self._releases:
-            releases = self._read(_escaped(name), f"Looking up {name}").get("versions")
-            if not isinstance(releases, dict):
-                raise InstallError(f"Looking up {name}: the registry's answer lists no versions.")
-            self._releases[name] = releases
-        return self._releases[name]
+    def _field(self, name: str, key: str) -> dict[str, Any]:
+        if name not in self._packages:
+            self._packages[name] = self._read(_escaped(name), f"Looking up {name}")
+        value = self._packages[name].get(key)
+        if not isinstance(value, dict):
+            raise InstallError(f'Looking up {name}: the registry\'s answer has no "{key}".')
+        return value
 
     def _read(self, path: str, phase: str) -> dict[str, Any]:
         body = transfer.read(f"{self.url}/{path}", phase=phase, headers=_ABBREVIATED)
@@ -128,7 +111,7 @@ def _escaped(name: str) -> str:
 
 def _checksum(dist: dict[str, Any]) -> tuple[str, bytes]:
     """The strongest hash in `integrity`. Old packages and some mirrors have only `shasum`."""
-    hashes = dict(entry.split("-", 1) for entry in dist.get("integrity", "").split())
+    hashes = dict(entry.split("-", 1) for entry in (dist.get("integrity") or "").split())
     for algorithm in ("sha512", "sha384", "sha256", "sha1"):
         if algorithm in hashes:
             return algorithm, base64.b64decode(hashes[algorithm])

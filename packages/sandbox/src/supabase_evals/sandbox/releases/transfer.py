@@ -17,6 +17,10 @@ MAX_DOCUMENT_BYTES = 256 * 1024**2
 MAX_DOWNLOAD_BYTES = 2 * 1024**3
 
 
+class NoConnectionError(InstallError):
+    """The server was never reached."""
+
+
 def read(url: str, *, phase: str, headers: Mapping[str, str] | None = None) -> bytes:
     return b"".join(_request("GET", url, phase, MAX_DOCUMENT_BYTES, headers))
 
@@ -37,7 +41,7 @@ def download(
             file.write(chunk)
         if found.digest() != digest:
             raise InstallError(
-                f"{phase}: {_shown(url)} does not match its published {algorithm} checksum. "
+                f"{phase}: {without_login(url)} does not match its published {algorithm} checksum. "
                 "Nothing was kept; try again."
             )
         file.seek(0)
@@ -49,7 +53,7 @@ def _request(
 ) -> Iterator[bytes]:
     import httpx
 
-    place = f"{phase}: {_shown(url)}"
+    place = f"{phase}: {without_login(url)}"
     deadline = time.monotonic() + DEADLINE_SEC
     size = 0
     try:
@@ -66,12 +70,14 @@ def _request(
                 if time.monotonic() > deadline:
                     raise InstallError(f"{place} was not done after {DEADLINE_SEC:g} s.")
                 yield chunk
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise NoConnectionError(f"{place} could not be reached ({error}).") from error
     except httpx.TimeoutException as error:
         raise InstallError(f"{place} sent nothing for {SILENCE_SEC:g} s.") from error
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise InstallError(f"{place} could not be read ({error}).") from error
 
 
-def _shown(url: str) -> str:
+def without_login(url: str) -> str:
     """A mirror's address may hold a password, and errors end up in stored trials."""
     return re.sub(r"(?<=//)[^/]*@", "", url, count=1)
