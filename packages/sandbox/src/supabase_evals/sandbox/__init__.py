@@ -1,11 +1,14 @@
 """Sandboxes that hold the real Supabase CLI, in each state that Docker can be in."""
 
+from supabase_evals.sandbox.backends import pick_backend
+from supabase_evals.sandbox.embedded import EmbeddedBackend
 from supabase_evals.sandbox.errors import (
     InstallError,
     NotPublishedError,
     SandboxError,
     UnavailableError,
 )
+from supabase_evals.sandbox.project import start_project
 from supabase_evals.sandbox.protocol import Backend, BackendName, Completed, LoggedCall, Sandbox
 from supabase_evals.sandbox.spec import (
     HOME,
@@ -29,6 +32,7 @@ __all__ = [
     "CliInstall",
     "Completed",
     "DockerState",
+    "EmbeddedBackend",
     "InstallError",
     "Limits",
     "LoggedCall",
@@ -38,4 +42,6 @@ __all__ = [
     "SandboxError",
     "SandboxSpec",
     "UnavailableError",
+    "pick_backend",
+    "start_project",
 ]

@@ -1,0 +1,86 @@
+"""Read the log that the `supabase` shim keeps. The agent can write there, so trust none of it."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from supabase_evals.sandbox.protocol import LoggedCall
+
+MAX_CALLS = 2000
+MAX_CALL_BYTES = 256 * 1024
+MAX_ARGUMENT_CHARS = 4096
+HIDDEN = "[hidden]"
+
+_FILE_NAME = re.compile(r"([0-9]{1,18})-[0-9]+")
+_SECRET_FLAG = re.compile(r"-p|--[a-z-]*(password|token|secret|key)")
+_SECRET_TEXT = re.compile(
+    r"(?<=://)([^\s:/@]*:)[^\s/]*(?=@)"
+    r"|((?:password|token|secret|key)=)\S+"
+    r"|\b(?:sbp_|sb_secret_|eyJ)[\w.-]{16,}",
+    re.IGNORECASE,
+)
+
+
+def read_calls(folder: Path) -> tuple[LoggedCall, ...]:
+    """The calls in a log folder on the host, oldest first."""
+    try:
+        files = sorted(folder.iterdir())[:MAX_CALLS]
+    except OSError:
+        return ()
+    return parse_calls((file.name, _read(file)) for file in files)
+
+
+def parse_calls(files: Iterable[tuple[str, bytes]]) -> tuple[LoggedCall, ...]:
+    """The calls in a log folder's files, given by name and content, oldest first."""
+    calls = (_parse(name, content) for name, content in files)
+    return tuple(sorted(filter(None, calls), key=lambda call: call.started_ms))
+
+
+def _read(file: Path) -> bytes:
+    try:
+        descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return b""
+    try:
+        regular = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        return os.read(descriptor, MAX_CALL_BYTES) if regular else b""
+    finally:
+        os.close(descriptor)
+
+
+def _parse(name: str, content: bytes) -> LoggedCall | None:
+    fields: dict[str, list[str]] = {}
+    for field in content.decode(errors="replace").split("\0")[:-1]:
+        fields.setdefault(field[:1], []).append(field[1 : MAX_ARGUMENT_CHARS + 1])
+    named = _FILE_NAME.fullmatch(name)
+    if not named or "d" not in fields:
+        return None
+    variables = (entry.partition("=") for entry in fields.get("e", []))
+    return LoggedCall(
+        args=_hide_arguments(fields.get("a", [])),
+        cwd=fields["d"][0],
+        env={variable: _hide(value) for variable, _, value in sorted(variables)},
+        started_ms=int(named[1]) // 1000,
+        exit_code=_number(fields.get("x", [""])[0]),
+        duration_ms=_number(fields.get("t", [""])[0]),
+        stderr_tail=_hide(fields.get("s", [""])[0]),
+    )
+
+
+def _number(text: str) -> int | None:
+    return int(text) if re.fullmatch(r"[0-9]{1,12}", text) else None
+
+
+def _hide(text: str) -> str:
+    return _SECRET_TEXT.sub(lambda found: (found[1] or found[2] or "") + HIDDEN, text)
+
+
+def _hide_arguments(args: list[str]) -> tuple[str, ...]:
+    if "secrets" in args:
+        args = [re.sub(r"(?s)^(\w+=).+", rf"\1{HIDDEN}", arg) for arg in args]
+    return tuple(
+        HIDDEN if _SECRET_FLAG.fullmatch(before) else _hide(arg)
+        for before, arg in zip(["", *args], args, strict=False)
+    )

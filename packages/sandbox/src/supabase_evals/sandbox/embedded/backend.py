@@ -1,0 +1,154 @@
+"""Stage embedded sandboxes, and keep track of those that are running."""
+
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from supabase_evals.sandbox import staging
+from supabase_evals.sandbox.bundles import bundle_mounts, prepare_bundles
+from supabase_evals.sandbox.embedded import host
+from supabase_evals.sandbox.embedded.namespaces import Namespaces, open_namespaces
+from supabase_evals.sandbox.embedded.network import outbound_network
+from supabase_evals.sandbox.embedded.sandbox import EmbeddedSandbox
+from supabase_evals.sandbox.embedded.system import cover_arguments, system_arguments
+from supabase_evals.sandbox.errors import SandboxError, UnavailableError
+from supabase_evals.sandbox.protocol import BackendName, Sandbox
+from supabase_evals.sandbox.scratch import scratch_folder, sweep_scratch
+from supabase_evals.sandbox.spec import HOME, WORKSPACE, Architecture, Limits, Mount, SandboxSpec
+from supabase_evals.sandbox.trees import copy_seed, readable_by_all
+
+
+class EmbeddedBackend:
+    name: BackendName = "embedded"
+
+    def __init__(self) -> None:
+        self._running: set[Namespaces] = set()
+        self._aborted = False
+
+    @property
+    def architecture(self) -> Architecture:
+        return "arm64" if platform.machine() in ("aarch64", "arm64") else "amd64"
+
+    @property
+    def has_postgres(self) -> bool:
+        return host.postgres_bin_dir() is not None
+
+    def obstacle(self, spec: SandboxSpec) -> str | None:
+        return host.obstacle(spec)
+
+    def prepare(self, spec: SandboxSpec) -> None:
+        self._require_possible(spec)
+        system_arguments(staging.system_files(spec))
+        prepare_bundles(self, spec, host.postgres_bin_dir())
+
+    @contextmanager
+    def start(self, spec: SandboxSpec) -> Iterator[Sandbox]:
+        self._require_possible(spec)
+        with ExitStack() as stack:
+            try:
+                sandbox = self._stage(spec, stack)
+            except OSError as error:
+                raise SandboxError(f"Starting the sandbox: {error}.") from error
+            staging.finish_staging(sandbox, spec)
+            yield sandbox
+
+    def abort(self) -> None:
+        self._aborted = True
+        for namespaces in self._running.copy():
+            namespaces.kill()
+
+    def sweep(self) -> None:
+        sweep_scratch()
+
+    def _require_possible(self, spec: SandboxSpec) -> None:
+        if self._aborted:
+            raise SandboxError("Starting the sandbox: the run was stopped.")
+        if obstacle := self.obstacle(spec):
+            raise UnavailableError(f"Starting the sandbox: {obstacle}")
+
+    def _stage(self, spec: SandboxSpec, stack: ExitStack) -> EmbeddedSandbox:
+        mounts = [*bundle_mounts(self, spec, host.postgres_bin_dir()), *spec.mounts]
+        if spec.cli:
+            mounts.append(Mount(spec.cli.bin_dir, staging.CLI_DIR))
+        scratch = stack.enter_context(scratch_folder())
+        started_ms = time.time_ns() // 1_000_000
+        _fill(scratch, spec, started_ms)
+
+        namespaces = stack.enter_context(open_namespaces(_layout(spec, scratch, mounts)))
+        self._running.add(namespaces)
+        stack.callback(self._running.discard, namespaces)
+        if self._aborted:
+            namespaces.kill()
+        namespaces.require_alive()
+        if owner := host.borrowed_ids():
+            _hand_over(Path(f"/proc/{namespaces.pid}/root"), mounts, owner)
+        if spec.network:
+            stack.enter_context(outbound_network(namespaces))
+
+        limits = Limits(
+            cpus=None,
+            memory_mib=None,
+            processes=spec.limits.processes if host.limits_processes() else None,
+            file_size_mib=spec.limits.file_size_mib,
+        )
+        return EmbeddedSandbox(
+            workspace_on_host=scratch / "workspace",
+            cli_path=staging.CLI_PATH if spec.cli else None,
+            postgres_bin_dir=host.postgres_bin_dir(),
+            started_ms=started_ms,
+            enforced_limits=limits,
+            _namespaces=namespaces,
+            _env=staging.environment(spec),
+            _call_log=scratch / "calls",
+        )
+
+
+def _fill(scratch: Path, spec: SandboxSpec, started_ms: int) -> None:
+    for name in ("workspace", "calls"):
+        (scratch / name).mkdir()
+        if owner := host.borrowed_ids():
+            os.chown(scratch / name, *owner)
+    if spec.seed:
+        copy_seed(spec.seed, scratch / "workspace", host.borrowed_ids())
+    (scratch / "marker").write_text(staging.marker(spec, started_ms))
+    (scratch / "marker").chmod(0o444)
+
+
+def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
+    mib = spec.limits.file_size_mib
+    size = ["--size", str(mib << 20)] if mib and host.sizes_tmpfs() else []
+    # An eval's scorer and solutions lie beside its seed, and the other evals two folders up.
+    near_seed = spec.seed.resolve().parents[:3] if spec.seed else ()
+    arguments = [
+        *system_arguments(staging.system_files(spec)),
+        *cover_arguments(scratch.parent, *near_seed),
+        *("--proc", "/proc", "--dev", "/dev"),
+        *(*size, "--perms", "1777", "--tmpfs", "/tmp"),
+        *(*size, "--perms", "1777", "--tmpfs", "/dev/shm"),
+        *("--dir", "/home", *size, "--tmpfs", HOME),
+        *("--dir", "/var/log", "--symlink", "/tmp", "/var/tmp"),
+        *("--bind", str(scratch / "workspace"), WORKSPACE),
+        *("--bind", str(scratch / "calls"), staging.CALL_LOG_DIR),
+        *("--ro-bind", str(scratch / "marker"), staging.MARKER_PATH),
+    ]
+    for index, mount in enumerate(mounts):
+        source = mount.source.resolve()
+        if (owner := host.borrowed_ids()) and not readable_by_all(source):
+            copy_seed(source, source := scratch / f"mount-{index}", owner)
+        # Left to itself, bubblewrap makes parents that only their owner may enter.
+        arguments += ["--dir", str(Path(mount.target).parent)]
+        arguments += ["--ro-bind", str(source), mount.target]
+    if not host.borrowed_ids():
+        arguments += ["--remount-ro", "/", "--remount-ro", "/dev"]
+    return arguments
+
+
+def _hand_over(root: Path, mounts: list[Mount], owner: tuple[int, int]) -> None:
+    """Give the agent the folders that bubblewrap made where it is meant to write."""
+    made = {Path(HOME)} | {folder for mount in mounts for folder in Path(mount.target).parents}
+    for folder in made:
+        if folder.is_relative_to(HOME) or {Path(WORKSPACE), Path("/tmp")} & set(folder.parents):
+            os.lchown(root / folder.relative_to("/"), *owner)

@@ -1,0 +1,99 @@
+"""A running embedded sandbox."""
+
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from supabase_evals.sandbox.calls import read_calls
+from supabase_evals.sandbox.embedded.commands import run_command
+from supabase_evals.sandbox.embedded.namespaces import Namespaces
+from supabase_evals.sandbox.embedded.network import sockets_inside
+from supabase_evals.sandbox.errors import SandboxError
+from supabase_evals.sandbox.protocol import MAX_OUTPUT_BYTES, Completed, LoggedCall
+from supabase_evals.sandbox.relay import LOOPBACK, relay
+from supabase_evals.sandbox.spec import WORKSPACE, Limits
+
+
+@dataclass(frozen=True)
+class EmbeddedSandbox:
+    workspace_on_host: Path
+    cli_path: str | None
+    postgres_bin_dir: str | None
+    started_ms: int
+    enforced_limits: Limits
+    _namespaces: Namespaces
+    _env: Mapping[str, str]
+    _call_log: Path
+    workspace: str = WORKSPACE
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout_sec: float,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+        max_output_bytes: int = MAX_OUTPUT_BYTES,
+    ) -> Completed:
+        self._namespaces.require_alive()
+        enter = self._namespaces.enter("--mount", "--pid", "--net", "--ipc", "--uts")
+        prelude = ["/bin/sh", "-c", _prelude(self.enforced_limits), "sh"]
+        try:
+            done = run_command(
+                [*enter, *prelude, str(Path(WORKSPACE, cwd or "")), *argv],
+                {**self._env, **(env or {})},
+                stdin,
+                timeout_sec,
+                max_output_bytes,
+            )
+        except OSError as error:
+            raise SandboxError(f"Running {argv[0]} in the sandbox: {error}.") from error
+        self._namespaces.require_alive()
+        if done.exit_code == 1 and done.stderr.startswith("nsenter: "):
+            raise SandboxError(f"Entering the sandbox: {done.stderr.strip()}")
+        return done
+
+    @contextmanager
+    def forward(self, port: int) -> Iterator[int]:
+        with sockets_inside(self._namespaces) as make_socket:
+
+            def connect() -> socket.socket:
+                inside = make_socket()
+                try:
+                    inside.connect((LOOPBACK, port))
+                except OSError:
+                    inside.close()
+                    raise
+                return inside
+
+            with relay(socket.create_server((LOOPBACK, 0)), connect) as host_port:
+                yield host_port
+
+    @contextmanager
+    def expose(self, host_port: int) -> Iterator[int]:
+        with sockets_inside(self._namespaces) as make_socket:
+            listener = make_socket()
+        listener.bind((LOOPBACK, 0))
+        listener.listen()
+        with relay(listener, lambda: socket.create_connection((LOOPBACK, host_port))) as port:
+            yield port
+
+    def cli_calls(self) -> Sequence[LoggedCall]:
+        return read_calls(self._call_log)
+
+    def kill(self) -> None:
+        self._namespaces.kill()
+
+
+def _prelude(limits: Limits) -> str:
+    # When memory runs out, the kernel then picks a process of a trial and not the harness.
+    steps = ["echo 1000 >/proc/self/oom_score_adj", "umask 022", "ulimit -c 0"]
+    if limits.file_size_mib is not None:
+        steps.append(f"ulimit -f {limits.file_size_mib * 2048}")
+    if limits.processes is not None:
+        # dash and bash name this limit differently.
+        steps.append(f"ulimit -p {limits.processes} || ulimit -u {limits.processes}")
+    return f'{{ {"; ".join(steps)}; }} 2>/dev/null; cd "$1" && shift && exec "$@"'

@@ -1,0 +1,51 @@
+"""Copy a seed, or any other tree, for a sandbox's user."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+from supabase_evals.sandbox.errors import SandboxError
+
+
+def copy_seed(seed: Path, target: Path, owner: tuple[int, int] | None = None) -> None:
+    """Copy `seed` to `target`, which may be an empty folder, and give it to `owner` (uid, gid).
+
+    Links stay links, FIFOs stay FIFOs and modes are kept. Sockets and devices are left out.
+    """
+    try:
+        _copy(seed.resolve(), target, owner)
+        # A seed may come from a read-only install, but the workspace is there to be written.
+        target.chmod(target.stat().st_mode | (stat.S_IRWXU if target.is_dir() else 0))
+    except OSError as error:
+        raise SandboxError(f"Copying {seed} into the sandbox: {error}.") from error
+
+
+def readable_by_all(path: Path) -> bool:
+    """Whether any user could read all of a tree, and run its programs, once it is mounted."""
+    mode = path.lstat().st_mode
+    if stat.S_ISLNK(mode):
+        return True
+    needed = stat.S_IROTH | (stat.S_IXOTH if mode & stat.S_IXUSR else 0)
+    children = path.iterdir() if stat.S_ISDIR(mode) else ()
+    return mode & needed == needed and all(map(readable_by_all, children))
+
+
+def _copy(source: Path, target: Path, owner: tuple[int, int] | None) -> None:
+    mode = source.lstat().st_mode
+    if stat.S_ISLNK(mode):
+        target.symlink_to(source.readlink())
+    elif stat.S_ISDIR(mode):
+        target.mkdir(exist_ok=True)
+        for child in source.iterdir():
+            _copy(child, target / child.name, owner)
+    elif stat.S_ISREG(mode):
+        shutil.copyfile(source, target)
+    elif stat.S_ISFIFO(mode):
+        os.mkfifo(target)
+    else:
+        return
+    if not stat.S_ISLNK(mode):
+        target.chmod(mode & 0o777)
+    if owner:
+        os.lchown(target, *owner)
