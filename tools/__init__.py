@@ -1,0 +1,1 @@
+"""What the nox sessions stand on. No part of any package."""

@@ -1,0 +1,100 @@
+"""The programs that sessions need from outside Python, and how each is installed."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.environments import ROOT
+
+_LOCAL = ROOT / ".nox" / "programs"
+_ACTIONLINT_VERSION = "1.7.12"
+
+
+@dataclass(frozen=True)
+class Program:
+    names: tuple[str, ...]
+    """Any one of these will do: a command, or a pattern for an absolute path."""
+    apt: str = ""
+    brew: str = ""
+
+    def is_installed(self) -> bool:
+        return any(
+            any(Path("/").glob(name[1:]))
+            if name.startswith("/")
+            else shutil.which(name, path=search_path())
+            for name in self.names
+        )
+
+
+NPM = Program(("npm",), apt="npm", brew="node")
+EMBEDDED_SANDBOX = (
+    Program(("bwrap",), apt="bubblewrap"),
+    Program(("nsenter",), apt="util-linux"),
+    Program(("slirp4netns",), apt="slirp4netns"),
+    Program(("git",), apt="git"),
+    Program(("curl",), apt="curl ca-certificates"),
+    Program(("psql",), apt="postgresql-client"),
+    Program(("/usr/lib/postgresql/*/bin/initdb", "initdb"), apt="postgresql"),
+)
+ACTIONLINT = Program(("actionlint",), brew="actionlint")
+WHOLE_TEST_SUITE = (
+    NPM,
+    *EMBEDDED_SANDBOX,
+    # A `docker` on PATH may be only a client.
+    Program(("dockerd",), apt="docker.io"),
+    Program(("iptables",), apt="iptables"),
+    Program(("ip",), apt="iproute2"),
+    Program(("mmdebstrap",), apt="mmdebstrap debian-archive-keyring"),
+    Program(("ps",), apt="procps"),
+    Program(("rg",), apt="ripgrep"),
+    Program(("chromium", "chromium-browser", "google-chrome"), apt="chromium fonts-dejavu-core"),
+    ACTIONLINT,
+)
+
+
+def search_path() -> str:
+    return os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin", str(_LOCAL / "bin")])
+
+
+def missing(programs: Sequence[Program]) -> list[Program]:
+    return [program for program in programs if not program.is_installed()]
+
+
+def provide(programs: Sequence[Program]) -> str | None:
+    """Under ./noxw, install what is missing. Returns what still is, with its install line."""
+    if os.environ.get("NOXW") and (absent := missing(programs)):
+        for command in _install_commands(absent, apt=["bash", str(ROOT / "tools/apt-install")]):
+            print(f"noxw: installing what is missing: {shlex.join(command)}", file=sys.stderr)
+            subprocess.run(command, stdout=sys.stderr, check=False)
+    if not (absent := missing(programs)):
+        return None
+    sudo = ["sudo"] if os.geteuid() else []
+    commands = _install_commands(absent, [*sudo, "apt-get", "install", "--no-install-recommends"])
+    names = ", ".join(Path(program.names[0]).name for program in absent)
+    lines = "".join(f"\n  {shlex.join(command)}" for command in commands)
+    return f"Missing: {names}. Install with{f':{lines}' if lines else ' your package manager.'}"
+
+
+def _install_commands(programs: Sequence[Program], apt: list[str]) -> list[list[str]]:
+    if sys.platform == "darwin":
+        formulas = [program.brew for program in programs if program.brew]
+        return [["brew", "install", *formulas]] if formulas and shutil.which("brew") else []
+    packages = [package for program in programs for package in program.apt.split()]
+    commands = [[*apt, *packages]] if packages and shutil.which("apt-get") else []
+    if ACTIONLINT in programs:
+        commands.append(_actionlint_command())
+    return commands
+
+
+def _actionlint_command() -> list[str]:
+    """Debian has no package of it."""
+    if shutil.which("micromamba"):
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(_LOCAL)]
+        return [*create, "--channel", "conda-forge", "actionlint"]
+    module = f"github.com/rhysd/actionlint/cmd/actionlint@v{_ACTIONLINT_VERSION}"
+    return ["env", f"GOBIN={_LOCAL / 'bin'}", "go", "install", module]
