@@ -1,23 +1,12 @@
 """The act stage: an agent plays its task, behind the gateway if it calls a model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from supabase_evals.framework.agents.protocol import Agent, Task
-    from supabase_evals.sandbox import Sandbox
-    from supabase_evals.scoring import Transcript
+from supabase_evals.framework.agents.protocol import Agent, ApiFault, Task
+from supabase_evals.sandbox import Sandbox
+from supabase_evals.scoring import Transcript
 
-
-@dataclass(frozen=True)
-class ApiFault:
-    """The model API ended the run, so its outcome says nothing about the agent."""
-
-    message: str
-    retryable: bool
-    key_rejected: bool = False
+__all__ = ["Acted", "ApiFault", "act"]
 
 
 @dataclass(frozen=True)
@@ -28,5 +17,13 @@ class Acted:
 
 
 def act(agent: Agent, task: Task, sandbox: Sandbox, timeout_sec: float) -> Acted:
-    played = agent.play(task, sandbox, None, timeout_sec)
-    return Acted(played.transcript, played.raw_stream)
+    provider = agent.identity(task).provider
+    if provider is None:
+        played, fault = agent.play(task, sandbox, None, timeout_sec), None
+    else:
+        from supabase_evals.framework.gateway.watch import play_behind_gateway
+
+        played, fault = play_behind_gateway(agent, provider, task, sandbox, timeout_sec)
+    if fault is None and played.fault is not None:
+        fault = ApiFault(played.fault, retryable=False)
+    return Acted(played.transcript, played.raw_stream, fault)

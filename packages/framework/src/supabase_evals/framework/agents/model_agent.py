@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+PROGRAMS_DIR = "/opt/agent"
+SKILLS_DIR = "/opt/skills"
+NPM_CPU = {"amd64": "x64", "arm64": "arm64"}
+
 
 @dataclass(frozen=True)
 class McpServer:
@@ -72,11 +76,12 @@ class ModelAgent:
             name, self.version, provider, self.model, self.effort, names, digest.hexdigest()
         )
 
-    def _mounts(self, task: Task, skills_dir: str) -> tuple[Mount, ...]:
+    def _mounts(self, task: Task, programs: Path) -> tuple[Mount, ...]:
         from supabase_evals.sandbox import Mount
 
         return (
-            *(Mount(folder, f"{skills_dir}/{folder.name}") for folder in self._skills_for(task)),
+            Mount(programs, PROGRAMS_DIR),
+            *(Mount(folder, f"{SKILLS_DIR}/{folder.name}") for folder in self._skills_for(task)),
             *(Mount(path, f"/opt/mcp/{name}") for name, path in self._server_files().items()),
         )
 

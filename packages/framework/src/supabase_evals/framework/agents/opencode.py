@@ -1,14 +1,100 @@
-"""OpenCode."""
+"""The OpenCode CLI."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from supabase_evals.framework.agents.model_agent import ModelAgent
-from supabase_evals.framework.agents.protocol import AgentIdentity, Task
+import json
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from supabase_evals.framework.agents.model_agent import NPM_CPU, PROGRAMS_DIR, ModelAgent
+from supabase_evals.framework.agents.protocol import AgentIdentity, Installation
+from supabase_evals.framework.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from supabase_evals.framework.agents.protocol import ModelEndpoint, Played, Task
+    from supabase_evals.sandbox import Architecture, Sandbox
+
+_RIPGREP_VERSION = "1.18.0"
+_RIPGREP_DIR = "/opt/ripgrep"
+_BINARY = f"{PROGRAMS_DIR}/bin/opencode"
+_ENV = {
+    f"OPENCODE_DISABLE_{feature}": "1"
+    for feature in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+}
+# By way of a file, since OpenCode can exit before a pipe has taken all of its output.
+_READ_TOOL_PARTS = f"""
+OPENCODE_DISABLE_MODELS_FETCH=1 {_BINARY} db --pure --format json >/tmp/.parts.json \\
+  "select id, data from part where json_extract(data, '$.type') = 'tool'" && cat /tmp/.parts.json
+"""
 
 
 @dataclass(frozen=True)
 class OpenCode(ModelAgent):
+    """Its model is "anthropic/NAME" or "openai/NAME"."""
+
     version: str = "1.19.5"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.model.startswith(("anthropic/", "openai/")):
+            raise DefinitionError(
+                f'OpenCode\'s model is "anthropic/NAME" or "openai/NAME", not "{self.model}".'
+            )
+
     def identity(self, task: Task) -> AgentIdentity:
-        return self._identity("opencode", self.model.partition("/")[0], task)
+        provider, _, model = self.model.partition("/")
+        return replace(self._identity("opencode", provider, task), model=model)
+
+    def install(self, task: Task, architecture: Architecture) -> Installation:
+        from supabase_evals.sandbox import Mount
+        from supabase_evals.sandbox.releases import fetch_package
+
+        cpu = NPM_CPU[architecture]
+        package = fetch_package(f"opencode-linux-{cpu}", self.version)
+        # Its skill and search tools run rg, which it would otherwise download.
+        ripgrep = fetch_package(f"@vscode/ripgrep-linux-{cpu}", _RIPGREP_VERSION)
+        mounts = (*self._mounts(task, package), Mount(ripgrep / "bin", _RIPGREP_DIR))
+        return Installation(mounts, path=(_RIPGREP_DIR,))
+
+    def play(
+        self, task: Task, sandbox: Sandbox, endpoint: ModelEndpoint | None, timeout_sec: float
+    ) -> Played:
+        from supabase_evals.framework.agents.launch import launch, read_records
+        from supabase_evals.framework.agents.opencode_stream import read_opencode
+        from supabase_evals.framework.agents.streams import conclude
+
+        assert endpoint is not None
+        argv = [
+            *(_BINARY, "run", "--format", "json", "--auto", "--pure", "--title", "eval"),
+            *("-m", self.model, *(("--variant", self.effort) if self.effort else ())),
+        ]
+        done = launch(
+            sandbox,
+            argv,
+            env=_ENV | {"OPENCODE_CONFIG_CONTENT": self._config(endpoint)},
+            prompt=task.prompt,
+            skills_dir=".agents/skills",
+            timeout_sec=timeout_sec,
+        )
+        # The stream leaves out a call that had not ended, and every call by a subagent.
+        incomplete = done.exit_code != 0 or '"tool":"task"' in done.stdout
+        stored = read_records(sandbox, _READ_TOOL_PARTS) if incomplete else ""
+        model = self.model.partition("/")[2]
+        return conclude(done, lambda stream: read_opencode(stream, model, stored))
+
+    def _config(self, endpoint: ModelEndpoint) -> str:
+        provider, _, model = self.model.partition("/")
+        options = {"baseURL": f"{endpoint.url}/v1", "apiKey": endpoint.key}
+        servers = {
+            s.name: {"type": "local", "command": [s.command, *s.args], "environment": dict(s.env)}
+            for s in self.mcp_servers
+        }
+        config = {
+            # Listing the model lets OpenCode use one that is newer than its catalogue.
+            "provider": {provider: {"options": options, "models": {model: {}}}},
+            "mcp": servers,
+            "permission": "allow",
+            "share": "disabled",
+            "snapshot": False,
+        }
+        return json.dumps(config)

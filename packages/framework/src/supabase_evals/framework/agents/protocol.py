@@ -55,6 +55,17 @@ class ModelEndpoint:
 class Played:
     transcript: Transcript
     raw_stream: str = ""
+    fault: str | None = None
+    """Why the transcript cannot be trusted. The trial is then an error."""
+
+
+@dataclass(frozen=True)
+class ApiFault:
+    """The model API or the agent's own program broke, so the run says nothing about the agent."""
+
+    message: str
+    retryable: bool
+    key_rejected: bool = False
 
 
 class Agent(Protocol):

@@ -10,8 +10,12 @@ shopt -s extglob
 
 is_complete() {
   local definition="_() { $1}"
-  # An unfinished substitution or array ends bash 5.2 itself, so those are tried in a subshell.
-  if [[ $1 == *[\$\<\>=]\(* ]]; then (eval "$definition"); else eval "$definition"; fi 2>/dev/null
+  # An unfinished substitution, array or [[ ends bash 5.2, or leaves its parser confused.
+  if [[ $1 == *[\$\<\>=]\(* || $1 == *'[['* ]]; then
+    (eval "$definition")
+  else
+    eval "$definition"
+  fi 2>/dev/null
 }
 
 mark() {

@@ -1,5 +1,7 @@
 """Transcript steps of a bounded size."""
 
+import json
+
 from supabase_evals.scoring import Command, FileEdit, ToolCall
 
 MAX_STEP_CHARS = 256 * 1024
@@ -41,6 +43,16 @@ def edit_step(path: str, content: str) -> FileEdit:
     return FileEdit(path=path, content=content, truncated=cut)
 
 
-def tool_step(name: str, arguments: str, output: str, *, failed: bool) -> ToolCall:
-    output, cut = clipped(output)
-    return ToolCall(name=name, input=arguments, output=output, failed=failed, truncated=cut)
+def tool_step(name: str, arguments: object, output: str = "", *, failed: bool = False) -> ToolCall:
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    (text, text_cut), (output, output_cut) = clipped(text), clipped(output)
+    return ToolCall(
+        name=name, input=text, output=output, failed=failed, truncated=text_cut or output_cut
+    )
+
+
+def replacement_patch(old: str, new: str) -> str:
+    """An edit that replaces one text with another, as the lines of a patch."""
+    removed = (f"-{line}\n" for line in old.splitlines())
+    added = (f"+{line}\n" for line in new.splitlines())
+    return "".join(["@@\n", *removed, *added])
