@@ -57,7 +57,7 @@ def _environment(name: str, pip_arguments: list[str]) -> Path:
             shutil.rmtree(folder, ignore_errors=True)
             # virtualenv comes with nox, whereas Debian's Python may lack venv.
             _run(sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update", str(folder))
-            pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+            pip = ["-m", "pip", "install", "-qq", "--disable-pip-version-check"]
             _run(str(python), *pip, *pip_arguments)
             stamp.write_text(inputs)
     return python.parent

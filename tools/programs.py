@@ -36,10 +36,13 @@ EMBEDDED_SANDBOX = (
     Program(("bwrap",), apt="bubblewrap"),
     Program(("nsenter",), apt="util-linux"),
     Program(("slirp4netns",), apt="slirp4netns"),
-    Program(("git",), apt="git"),
-    Program(("curl",), apt="curl ca-certificates"),
-    Program(("psql",), apt="postgresql-client"),
-    Program(("/usr/lib/postgresql/*/bin/initdb", "initdb"), apt="postgresql"),
+    # The sandbox shows the system's folders only, so a copy elsewhere on PATH is of no use.
+    Program(("/usr/bin/git",), apt="git"),
+    Program(("/usr/bin/curl",), apt="curl ca-certificates"),
+    Program(("/usr/bin/perl",), apt="perl"),
+    Program(("/usr/bin/ps",), apt="procps"),
+    Program(("/usr/bin/psql",), apt="postgresql-client"),
+    Program(("/usr/lib/postgresql/*/bin/initdb",), apt="postgresql"),
 )
 ACTIONLINT = Program(("actionlint",), brew="actionlint")
 WHOLE_TEST_SUITE = (
@@ -50,7 +53,6 @@ WHOLE_TEST_SUITE = (
     Program(("iptables",), apt="iptables"),
     Program(("ip",), apt="iproute2"),
     Program(("mmdebstrap",), apt="mmdebstrap debian-archive-keyring"),
-    Program(("ps",), apt="procps"),
     Program(("rg",), apt="ripgrep"),
     Program(("chromium", "chromium-browser", "google-chrome"), apt="chromium fonts-dejavu-core"),
     ACTIONLINT,

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from supabase_evals.sandbox import InstallError, NotPublishedError
+from supabase_evals.sandbox import InstallError, NotPublishedError, UnavailableError
 from supabase_evals.sandbox.releases import Channels, Resolved, install_cli, transfer, version_key
 from tests.support.registry import TAGS_PATH
 
@@ -56,7 +56,7 @@ def test_a_blank_override_is_no_override(registry, channels, monkeypatch):
 
 def test_an_override_that_is_no_version_is_named(registry, channels, monkeypatch):
     monkeypatch.setenv("SUPABASE_CLI_NEXT_VERSION", "latest")
-    with pytest.raises(InstallError, match="SUPABASE_CLI_NEXT_VERSION is 'latest'"):
+    with pytest.raises(UnavailableError, match="SUPABASE_CLI_NEXT_VERSION is 'latest'"):
         channels.resolve("next")
 
 

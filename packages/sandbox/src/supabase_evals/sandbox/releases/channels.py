@@ -5,7 +5,7 @@ import re
 import threading
 from dataclasses import dataclass
 
-from supabase_evals.sandbox.errors import InstallError, NotPublishedError
+from supabase_evals.sandbox.errors import InstallError, NotPublishedError, UnavailableError
 from supabase_evals.sandbox.releases.cli import LAUNCHER_PACKAGE, listed_versions, with_tarball
 from supabase_evals.sandbox.releases.npm import Registry
 from supabase_evals.sandbox.releases.tarball import Tarball
@@ -49,7 +49,9 @@ class Channels:
             return None
         version = value.removeprefix("v").removeprefix("V")
         if not is_version(version):
-            raise InstallError(f"{variable} is {value!r}, not an exact version such as 2.121.0.")
+            raise UnavailableError(
+                f"{variable} is {value!r}, not an exact version such as 2.121.0."
+            )
         return Resolved(version, f"set by {variable}")
 
     def _look_up(self, channel: Channel) -> Resolved:
