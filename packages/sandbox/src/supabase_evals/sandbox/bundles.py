@@ -16,12 +16,12 @@ from supabase_evals.sandbox.errors import SandboxError, UnavailableError
 from supabase_evals.sandbox.protocol import Backend, Sandbox
 from supabase_evals.sandbox.releases.cache import cache_dir, cached
 from supabase_evals.sandbox.spec import HOME, CliInstall, Mount, SandboxSpec
-from supabase_evals.sandbox.staging import BUNDLES_DIR, script
+from supabase_evals.sandbox.staging import OFFLINE_STACK_DIR, script
 from supabase_evals.sandbox.trees import copy_seed
 
 FETCH_TIMEOUT_SEC = 1500.0
 _SERVICES = "cache/stack/slim-services"
-_CLUSTER_DIR = "/opt/harness/cluster"
+_SCRIPTS = ("first-boot.sql", "install-stand-ins.sh", "postgres-start.sh", "stand-in.sh")
 _STAND_INS = {
     "postgres": ["pg_prove"],
     "realtime": ["server", "prepare"],
@@ -54,15 +54,10 @@ def bundle_mounts(
         )
     if postgres_bin_dir is None:
         raise UnavailableError("The offline stack needs a Postgres server in the sandbox.")
-    sources = [script(name) for name in ("first-boot.sql", "postgres-start.sh", "stand-in.sh")]
-    recipe = hashlib.sha256(repr([postgres_bin_dir, _STAND_INS, sources]).encode()).hexdigest()
-    flavor = f"{backend.name}-{backend.architecture}-{recipe[:12]}"
-    stand_ins = cached(
-        f"bundles/{spec.cli.version}-{flavor}",
-        functools.partial(_write_stand_ins, backend, spec.cli, postgres_bin_dir),
-    )
-    cluster = cached(f"bundles/cluster-{flavor}", functools.partial(_make_cluster, backend))
-    return Mount(stand_ins, BUNDLES_DIR), Mount(cluster, _CLUSTER_DIR)
+    recipe = repr([postgres_bin_dir, _STAND_INS, *map(script, _SCRIPTS)])
+    flavor = f"{backend.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
+    write = functools.partial(_write_offline_stack, backend, spec.cli, postgres_bin_dir)
+    return (Mount(cached(f"{_real_key(backend, spec.cli)}-{flavor}", write), OFFLINE_STACK_DIR),)
 
 
 def _real_key(backend: Backend, cli: CliInstall) -> str:
@@ -84,39 +79,35 @@ def _pins(backend: Backend, cli: CliInstall) -> list[Path]:
     return [Path(service, version, platform, digest) for service, version, digest in sorted(found)]
 
 
-def _write_stand_ins(backend: Backend, cli: CliInstall, postgres_bin: str, folder: Path) -> None:
-    (folder / _SERVICES).mkdir(parents=True)
-    postgres_bin = shlex.quote(postgres_bin)
+def _write_offline_stack(backend: Backend, cli: CliInstall, server: str, folder: Path) -> None:
+    server = shlex.quote(server)
+    files = {Path("install"): script("install-stand-ins.sh")}
     for bundle in _pins(backend, cli):
-        service = bundle.parts[0]
-        names = _STAND_INS.get(service, [service])
-        files = {f"bin/{name}": script("stand-in.sh") for name in names}
+        service, root = bundle.parts[0], "services" / bundle
+        for name in _STAND_INS.get(service, [service]):
+            files[root / "bin" / name] = script("stand-in.sh")
         if service == "postgres":
-            files["share/supabase-cli/config/postgresql.conf.template"] = ""
-            files["bin/supabase-postgres-start"] = script(
-                "postgres-start.sh", POSTGRES_BIN=postgres_bin, CLUSTER=_CLUSTER_DIR
+            files[root / "share/supabase-cli/config/postgresql.conf.template"] = ""
+            files[root / "bin/supabase-postgres-start"] = script(
+                "postgres-start.sh", POSTGRES_BIN=server, CLUSTER=f"{OFFLINE_STACK_DIR}/cluster"
             )
             for tool in ("postgres", "psql", "pg_dump", "pg_dumpall"):
-                files[f"bin/{tool}"] = f'#!/bin/sh\nexec {postgres_bin}/{tool} "$@"\n'
-        for name, text in files.items():
-            file = folder / _SERVICES / bundle / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text)
-            file.chmod(0o755)
-
-
-def _make_cluster(backend: Backend, folder: Path) -> None:
-    """A first boot costs a second, and a copy of its result next to nothing."""
+                files[root / "bin" / tool] = f'#!/bin/sh\nexec {server}/{tool} "$@"\n'
+    (folder / "services").mkdir()
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+        (folder / path).chmod(0o755)
+    # A first boot costs a second, and a copy of its result next to nothing.
     with backend.start(SandboxSpec()) as sandbox:
         _run(
             sandbox,
             "Making the offline stack's database",
-            f"bin={shlex.quote(sandbox.postgres_bin_dir or '')}\n"
-            '"$bin/initdb" -D out -U supabase_admin -E UTF8 --no-locale --no-sync --wal-segsize=1\n'
-            '"$bin/postgres" --single -j -D out -F -c exit_on_error=on postgres',
+            f"{server}/initdb -D out -U supabase_admin -E UTF8 --no-locale -N --wal-segsize=1\n"
+            f"{server}/postgres --single -j -D out -F -c exit_on_error=on postgres",
             stdin=script("first-boot.sql"),
         )
-        copy_seed(sandbox.workspace_on_host / "out", folder)
+        copy_seed(sandbox.workspace_on_host / "out", folder / "cluster")
 
 
 def _fetch(backend: Backend, cli: CliInstall, folder: Path) -> None:

@@ -1,58 +1,62 @@
 """Start a project's stack before the agent gets its turn."""
 
+import re
 from collections.abc import Sequence
 
 from supabase_evals.sandbox.errors import SandboxError, UnavailableError
 from supabase_evals.sandbox.protocol import Sandbox
 from supabase_evals.sandbox.spec import SandboxSpec
+from supabase_evals.sandbox.staging import INSTALL_STAND_INS
 
 START_TIMEOUT_SEC = 900.0
 
 _MANAGED_NAMES = {
     "gotrue": "auth",
-    "realtime": "realtime",
     "storage-api": "storage",
     "imgproxy": "storage",
-    "kong": None,
     "mailpit": "mail",
     "postgrest": "rest",
     "postgres-meta": "studio",
-    "studio": "studio",
     "edge-runtime": "functions",
     "logflare": "analytics",
     "vector": "analytics",
     "supavisor": "pooler",
 }
-"""Each service of the legacy backend, and the part of the managed stack that does its job."""
+"""Services of the legacy backend, and the part of the managed stack that does their job."""
 
 
 def start_project(sandbox: Sandbox, spec: SandboxSpec, services: Sequence[str] | None) -> None:
     """Start the workspace's stack: the database and `services`, or everything for None.
 
-    With Docker that is the CLI's default backend, and without it the managed one. The call is
-    not in the call log.
+    With Docker the project chooses the CLI's backend, and without it that is the managed one.
+    Nothing of this is in the call log.
     """
     if sandbox.cli_path is None:
         raise UnavailableError("Starting the project: the sandbox has no CLI.")
-    managed = not spec.mount_docker_socket
-    excluded = exclusions(services, managed=managed)
-    done = sandbox.run(
-        [sandbox.cli_path, "start", *(["-x", ",".join(excluded)] if excluded else [])],
-        env={"SUPABASE_EXPERIMENTAL_STACK": "1"} if managed else None,
-        timeout_sec=START_TIMEOUT_SEC,
-        max_output_bytes=2000,
-    )
-    if done.exit_code != 0:
-        cause = f"not done after {START_TIMEOUT_SEC:g} s" if done.timed_out else done.stderr.strip()
-        raise SandboxError(f"Starting the project: {cause}")
+
+    def run(*argv: str) -> str:
+        env = None if spec.mount_docker_socket else {"SUPABASE_EXPERIMENTAL_STACK": "1"}
+        done = sandbox.run(argv, env=env, timeout_sec=START_TIMEOUT_SEC)
+        if done.exit_code != 0:
+            cause = f"not done after {START_TIMEOUT_SEC:g} s" if done.timed_out else done.stderr
+            raise SandboxError(f"Starting the project: {cause.strip()[-2000:]}")
+        return done.stdout
+
+    if spec.offline_stack:
+        run(INSTALL_STAND_INS)
+    start = (sandbox.cli_path, "start")
+    excluded = [] if services is None else exclusions(services, run(*start, "--help"))
+    run(*start, *(["-x", ",".join(excluded)] if excluded else []))
 
 
-def exclusions(services: Sequence[str] | None, *, managed: bool) -> list[str]:
-    """What `start -x` must name so that only `services` run. Either backend's names will do."""
-    if services is None:
-        return []
-    wanted = set(services)
-    kept = {name for name, part in _MANAGED_NAMES.items() if wanted & {name, part}}
-    if not managed:
-        return [name for name in _MANAGED_NAMES if name not in kept]
-    return sorted(set(filter(None, _MANAGED_NAMES.values())) - {_MANAGED_NAMES[n] for n in kept})
+def exclusions(services: Sequence[str], usage: str) -> list[str]:
+    """What `start -x` must name so that only `services` run, given the help of that `start`.
+
+    Each backend refuses the other's names, and only the CLI knows for sure which is in use.
+    """
+    listed = re.search(r"--exclude\b.*\[(.+)\]", usage)
+    if listed is None:
+        raise UnavailableError("Starting the project: this CLI does not list what -x may name.")
+    offered = re.findall(r"[\w-]+", listed[1])
+    kept = {*services, *map(_MANAGED_NAMES.get, services)}
+    return [name for name in offered if name not in kept]

@@ -12,7 +12,8 @@ SHIM_DIR = "/usr/local/bin"
 """First on PATH, also on the one that /etc/profile sets."""
 CLI_DIR = "/opt/harness/cli"
 CLI_PATH = f"{CLI_DIR}/supabase"
-BUNDLES_DIR = "/opt/harness/bundles"
+OFFLINE_STACK_DIR = "/opt/harness/offline-stack"
+INSTALL_STAND_INS = f"{OFFLINE_STACK_DIR}/install"
 CALL_LOG_DIR = "/var/log/supabase-calls"
 MARKER_PATH = "/tmp/supabase-eval-runtime.json"
 DEAD_DOCKER_HOST = "tcp://127.0.0.1:1"
@@ -59,7 +60,7 @@ def system_files(spec: SandboxSpec) -> dict[str, str]:
             "supabase-shim.pl",
             CLI_PATH=CLI_PATH,
             CALL_LOG_DIR=CALL_LOG_DIR,
-            BUNDLES_DIR=BUNDLES_DIR,
+            INSTALL_STAND_INS=INSTALL_STAND_INS,
             DOCKER_HOST="" if spec.mount_docker_socket else DEAD_DOCKER_HOST,
         )
     if spec.docker == "no-daemon":
@@ -79,20 +80,24 @@ def marker(spec: SandboxSpec, started_ms: int) -> str:
     return json.dumps({key: value for key, value in facts.items() if value is not None}) + "\n"
 
 
-def finish_staging(sandbox: Sandbox, spec: SandboxSpec) -> None:
-    """Assert from inside that the sandbox is what `spec` says, and copy in the offline stack."""
-    text = script(
-        "finish-staging.sh",
+def state_assertion(spec: SandboxSpec) -> str:
+    """A script that fails, saying why, unless the sandbox that runs it is what `spec` says."""
+    return script(
+        "assert-state.sh",
+        STATE=spec.docker,
+        CLI="none" if spec.cli is None else "shown" if spec.cli_on_path else "hidden",
         SHIM_DIR=SHIM_DIR,
         CLI_PATH=CLI_PATH,
-        BUNDLES_DIR=BUNDLES_DIR,
         MARKER_PATH=MARKER_PATH,
         DOCKER_HOST=DEAD_DOCKER_HOST,
     )
-    cli = "none" if spec.cli is None else "shown" if spec.cli_on_path else "hidden"
+
+
+def finish_staging(sandbox: Sandbox, spec: SandboxSpec) -> None:
+    """Run the state assertion as the agent."""
     done = sandbox.run(
-        ["/bin/sh", "-s", spec.docker, cli], stdin=text.encode(), timeout_sec=STAGING_TIMEOUT_SEC
+        ["/bin/sh"], stdin=state_assertion(spec).encode(), timeout_sec=STAGING_TIMEOUT_SEC
     )
     if done.exit_code != 0:
         cause = "no answer in time" if done.timed_out else done.stderr.strip()
-        raise SandboxError(f"Checking the sandbox's Docker state ({spec.docker}): {cause}")
+        raise SandboxError(f"Starting the sandbox: {cause}")

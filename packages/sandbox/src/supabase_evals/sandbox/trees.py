@@ -1,11 +1,13 @@
 """Copy a seed, or any other tree, for a sandbox's user."""
 
+import functools
 import os
 import shutil
 import stat
 from pathlib import Path
 
 from supabase_evals.sandbox.errors import SandboxError
+from supabase_evals.sandbox.releases.cache import cache_dir
 
 
 def copy_seed(seed: Path, target: Path, owner: tuple[int, int] | None = None) -> None:
@@ -23,12 +25,22 @@ def copy_seed(seed: Path, target: Path, owner: tuple[int, int] | None = None) ->
 
 def readable_by_all(path: Path) -> bool:
     """Whether any user could read all of a tree, and run its programs, once it is mounted."""
+    return (_readable_entry if path.is_relative_to(cache_dir()) else _readable)(path)
+
+
+@functools.cache
+def _readable_entry(path: Path) -> bool:
+    """What is in the cache never changes, and some of it has thousands of files."""
+    return _readable(path)
+
+
+def _readable(path: Path) -> bool:
     mode = path.lstat().st_mode
     if stat.S_ISLNK(mode):
         return True
     needed = stat.S_IROTH | (stat.S_IXOTH if mode & stat.S_IXUSR else 0)
     children = path.iterdir() if stat.S_ISDIR(mode) else ()
-    return mode & needed == needed and all(map(readable_by_all, children))
+    return mode & needed == needed and all(map(_readable, children))
 
 
 def _copy(source: Path, target: Path, owner: tuple[int, int] | None) -> None:

@@ -10,7 +10,13 @@ from pathlib import Path
 from supabase_evals.sandbox import staging
 from supabase_evals.sandbox.bundles import bundle_mounts, prepare_bundles
 from supabase_evals.sandbox.embedded import host
-from supabase_evals.sandbox.embedded.namespaces import Namespaces, open_namespaces
+from supabase_evals.sandbox.embedded.namespaces import (
+    INIT_LOOP,
+    INIT_PATH,
+    Namespaces,
+    held_folder,
+    open_namespaces,
+)
 from supabase_evals.sandbox.embedded.network import outbound_network
 from supabase_evals.sandbox.embedded.sandbox import EmbeddedSandbox
 from supabase_evals.sandbox.embedded.system import cover_arguments, system_arguments
@@ -19,6 +25,8 @@ from supabase_evals.sandbox.protocol import BackendName, Sandbox
 from supabase_evals.sandbox.scratch import scratch_folder, sweep_scratch
 from supabase_evals.sandbox.spec import HOME, WORKSPACE, Architecture, Limits, Mount, SandboxSpec
 from supabase_evals.sandbox.trees import copy_seed, readable_by_all
+
+CALL_LOG_MIB = 32
 
 
 class EmbeddedBackend:
@@ -41,7 +49,7 @@ class EmbeddedBackend:
 
     def prepare(self, spec: SandboxSpec) -> None:
         self._require_possible(spec)
-        system_arguments(staging.system_files(spec))
+        _system(spec)
         prepare_bundles(self, spec, host.postgres_bin_dir())
 
     @contextmanager
@@ -52,7 +60,6 @@ class EmbeddedBackend:
                 sandbox = self._stage(spec, stack)
             except OSError as error:
                 raise SandboxError(f"Starting the sandbox: {error}.") from error
-            staging.finish_staging(sandbox, spec)
             yield sandbox
 
     def abort(self) -> None:
@@ -83,8 +90,11 @@ class EmbeddedBackend:
         if self._aborted:
             namespaces.kill()
         namespaces.require_alive()
+        root = Path(f"/proc/{namespaces.pid}/root")
         if owner := host.borrowed_ids():
-            _hand_over(Path(f"/proc/{namespaces.pid}/root"), mounts, owner)
+            _hand_over(root, mounts, owner)
+        # Held open, the log outlives the processes.
+        call_log = stack.enter_context(held_folder(f"{root}{staging.CALL_LOG_DIR}"))
         if spec.network:
             stack.enter_context(outbound_network(namespaces))
 
@@ -102,36 +112,45 @@ class EmbeddedBackend:
             enforced_limits=limits,
             _namespaces=namespaces,
             _env=staging.environment(spec),
-            _call_log=scratch / "calls",
+            _call_log=Path(f"/proc/self/fd/{call_log}"),
         )
 
 
 def _fill(scratch: Path, spec: SandboxSpec, started_ms: int) -> None:
-    for name in ("workspace", "calls"):
-        (scratch / name).mkdir()
-        if owner := host.borrowed_ids():
-            os.chown(scratch / name, *owner)
+    (scratch / "workspace").mkdir()
+    if owner := host.borrowed_ids():
+        os.chown(scratch / "workspace", *owner)
     if spec.seed:
-        copy_seed(spec.seed, scratch / "workspace", host.borrowed_ids())
+        copy_seed(spec.seed, scratch / "workspace", owner)
     (scratch / "marker").write_text(staging.marker(spec, started_ms))
     (scratch / "marker").chmod(0o444)
 
 
-def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
-    mib = spec.limits.file_size_mib
+def _system(spec: SandboxSpec) -> list[str]:
+    # Process 1 asserts the state before it says that it is ready, which spares three programs.
+    init = staging.state_assertion(spec) + INIT_LOOP
+    return system_arguments(staging.system_files(spec) | {INIT_PATH: init})
+
+
+def _tmpfs(path: str, mode: str, mib: int | None) -> list[str]:
     size = ["--size", str(mib << 20)] if mib and host.sizes_tmpfs() else []
-    # An eval's scorer and solutions lie beside its seed, and the other evals two folders up.
-    near_seed = spec.seed.resolve().parents[:3] if spec.seed else ()
+    return ["--dir", str(Path(path).parent), *size, "--perms", mode, "--tmpfs", path]
+
+
+def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
+    env = staging.environment(spec)
+    # An eval's scorer and solutions lie beside its seed, in evals/<suite>/<id> of some checkout.
+    near_seed = spec.seed.absolute().parents[:4] if spec.seed else ()
     arguments = [
-        *system_arguments(staging.system_files(spec)),
+        *_system(spec),
         *cover_arguments(scratch.parent, *near_seed),
-        *("--proc", "/proc", "--dev", "/dev"),
-        *(*size, "--perms", "1777", "--tmpfs", "/tmp"),
-        *(*size, "--perms", "1777", "--tmpfs", "/dev/shm"),
-        *("--dir", "/home", *size, "--tmpfs", HOME),
-        *("--dir", "/var/log", "--symlink", "/tmp", "/var/tmp"),
+        *("--setenv", "PATH", env["PATH"], "--setenv", "DOCKER_HOST", env["DOCKER_HOST"]),
+        *("--proc", "/proc", "--dev", "/dev", "--dir", "/var", "--symlink", "/tmp", "/var/tmp"),
+        *_tmpfs("/tmp", "1777", spec.limits.file_size_mib),
+        *_tmpfs("/dev/shm", "1777", spec.limits.file_size_mib),
+        *_tmpfs(HOME, "0755", spec.limits.file_size_mib),
+        *_tmpfs(staging.CALL_LOG_DIR, "1777", CALL_LOG_MIB),
         *("--bind", str(scratch / "workspace"), WORKSPACE),
-        *("--bind", str(scratch / "calls"), staging.CALL_LOG_DIR),
         *("--ro-bind", str(scratch / "marker"), staging.MARKER_PATH),
     ]
     for index, mount in enumerate(mounts):

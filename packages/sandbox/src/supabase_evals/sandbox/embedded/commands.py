@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from io import FileIO
 from pathlib import Path
@@ -18,7 +18,7 @@ from supabase_evals.sandbox.output import CappedOutput
 from supabase_evals.sandbox.protocol import Completed
 
 _READ_BYTES = 65536
-_LONGEST_POLL_SEC = 3600.0
+_CHECK_EVERY_SEC = 1.0
 
 
 def run_command(
@@ -27,6 +27,7 @@ def run_command(
     stdin: bytes,
     timeout_sec: float,
     max_output_bytes: int,
+    require_alive: Callable[[], None],
 ) -> Completed:
     started = time.monotonic()
     stdout, stderr = CappedOutput(max_output_bytes), CappedOutput(max_output_bytes)
@@ -49,7 +50,7 @@ def run_command(
         outputs = {out: stdout, err: stderr}
         exited = False
         try:
-            exited = _collect(process.pid, outputs, started + timeout_sec)
+            exited = _collect(process.pid, outputs, started + timeout_sec, require_alive)
         finally:
             if not exited:
                 _kill(process)
@@ -74,14 +75,22 @@ def _pipe(ours: ExitStack, given: ExitStack) -> tuple[int, int]:
     return reader, writer
 
 
-def _collect(pid: int, outputs: Mapping[int, CappedOutput], deadline: float) -> bool:
+def _collect(
+    pid: int,
+    outputs: Mapping[int, CappedOutput],
+    deadline: float,
+    require_alive: Callable[[], None],
+) -> bool:
     """Read until the process exits (True) or the deadline passes (False)."""
     with FileIO(os.pidfd_open(pid)) as handle:
         poller = select.poll()
         for descriptor in (handle.fileno(), *outputs):
             poller.register(descriptor, select.POLLIN)
         while (left := deadline - time.monotonic()) > 0:
-            for descriptor, _ in poller.poll(min(left, _LONGEST_POLL_SEC) * 1000):
+            if not (events := poller.poll(min(left, _CHECK_EVERY_SEC) * 1000)):
+                # nsenter stops when its command does, and then misses the sandbox's end.
+                require_alive()
+            for descriptor, _ in events:
                 if descriptor not in outputs:
                     return True
                 if chunk := os.read(descriptor, _READ_BYTES):

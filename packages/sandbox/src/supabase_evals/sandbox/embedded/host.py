@@ -70,26 +70,29 @@ def obstacle(spec: SandboxSpec) -> str | None:
         return "it needs a Docker engine, and the embedded sandbox has none. Start Docker."
     if sys.platform != "linux":
         return "the embedded sandbox needs Linux. Start Docker."
-    if missing := _missing_packages(spec):
+    if missing := _missing_packages(spec.network, spec.offline_stack):
         return f"missing programs. Run: sudo apt-get install {' '.join(missing)}"
     if spec.network and not os.access("/dev/net/tun", os.R_OK | os.W_OK):
         return "outbound network needs access to /dev/net/tun. Use --offline, or start Docker."
     return _namespace_obstacle()
 
 
-def _missing_packages(spec: SandboxSpec) -> list[str]:
-    outside = _PACKAGES_OUTSIDE | ({"slirp4netns": "slirp4netns"} if spec.network else {})
+@functools.cache
+def _missing_packages(network: bool, offline_stack: bool) -> list[str]:
+    outside = _PACKAGES_OUTSIDE | ({"slirp4netns": "slirp4netns"} if network else {})
     missing = [package for name, package in outside.items() if not program(name)]
     missing += [
         package for name, package in _PACKAGES_INSIDE.items() if not Path("/usr/bin", name).exists()
     ]
-    if spec.offline_stack and postgres_bin_dir() is None:
+    if offline_stack and postgres_bin_dir() is None:
         missing.append("postgresql")
     return list(dict.fromkeys(missing))
 
 
 @functools.cache
 def _namespace_obstacle() -> str | None:
+    if not Path("/bin").is_symlink():
+        return "the embedded sandbox needs a merged /usr. Run: sudo apt-get install usrmerge"
     isolation = ["--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/"]
     tried = subprocess.run(
         [program("bwrap"), *isolation, "--proc", "/proc", "/bin/true"],

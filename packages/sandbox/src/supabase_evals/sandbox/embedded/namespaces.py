@@ -22,10 +22,11 @@ _ISOLATION = [
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--hostname", HOSTNAME, "--cap-drop", "ALL", "--as-pid-1"),
 ]
-# As process 1, `cat` is deaf to signals from inside, and with SIGCHLD ignored it leaves no zombies.
-# It reads from the harness, so it ends when the harness does, however that ends, and the kernel
-# then kills all the rest. `--die-with-parent` would fire when the starting thread ended.
-_INIT = ["/usr/bin/env", "--ignore-signal=CHLD", "/usr/bin/cat"]
+INIT_PATH = "/etc/sandbox-init"
+# Process 1 reaps orphans and is deaf to signals from inside. It reads from the harness, so it ends
+# when the harness does, however that ends, and the kernel then kills all the rest.
+# `--die-with-parent` would fire as soon as the starting thread ended.
+INIT_LOOP = "trap '' {1..16} {18..31}\nprintf '\\0'\nread -r _\n"
 
 
 class Namespaces:
@@ -33,13 +34,18 @@ class Namespaces:
         self.pid = pid
         # Unlike the number, these never come to mean another process.
         self._handle = stack.enter_context(FileIO(os.pidfd_open(pid)))
-        self._proc = stack.enter_context(_descriptor(f"/proc/{pid}"))
+        self._proc = stack.enter_context(held_folder(f"/proc/{pid}"))
         self._killed = False
 
     def kill(self) -> None:
         self._killed = True
         with suppress(ProcessLookupError, ValueError):
             signal.pidfd_send_signal(self._handle.fileno(), signal.SIGKILL)
+
+    def wait(self) -> None:
+        """Process 1 is the last to go."""
+        with suppress(ValueError):
+            _readable(self._handle.fileno(), END_TIMEOUT_SEC)
 
     def require_alive(self) -> None:
         # A dying process 1 gives up its root before it takes the others with it.
@@ -67,7 +73,14 @@ def open_namespaces(arguments: Sequence[str]) -> Iterator[Namespaces]:
         handshake = ["--info-fd", str(info_writer), "--userns-block-fd", str(gate)]
         with theirs, FileIO(info_writer), FileIO(gate):
             process = subprocess.Popen(
-                [host.program("bwrap"), *_ISOLATION, *handshake, *arguments, *_INIT],
+                [
+                    host.program("bwrap"),
+                    *_ISOLATION,
+                    *handshake,
+                    *arguments,
+                    "/bin/bash",
+                    INIT_PATH,
+                ],
                 env={},
                 stdin=theirs,
                 stdout=theirs,
@@ -82,7 +95,7 @@ def open_namespaces(arguments: Sequence[str]) -> Iterator[Namespaces]:
             namespaces = Namespaces(pid, stack)
             stack.callback(namespaces.kill)
             _map_ids(pid)
-            ours.sendall(b"\0\0")  # One opens the gate, and `cat` sends the other back.
+            ours.sendall(b"\0")
         answer = ours.recv(4096)
         if namespaces is None or answer != b"\0":
             with suppress(OSError):
@@ -93,7 +106,7 @@ def open_namespaces(arguments: Sequence[str]) -> Iterator[Namespaces]:
 
 
 @contextmanager
-def _descriptor(path: str) -> Iterator[int]:
+def held_folder(path: str) -> Iterator[int]:
     descriptor = os.open(path, os.O_PATH)
     try:
         yield descriptor
@@ -102,11 +115,9 @@ def _descriptor(path: str) -> Iterator[int]:
 
 
 def _child_pid(info: int) -> int | None:
-    poller = select.poll()
-    poller.register(info, select.POLLIN)
     text = b""
     while b"}" not in text:
-        if not poller.poll(STAGING_TIMEOUT_SEC * 1000) or not (chunk := os.read(info, 4096)):
+        if not _readable(info, STAGING_TIMEOUT_SEC) or not (chunk := os.read(info, 4096)):
             return None
         text += chunk
     return int(json.loads(text)["child-pid"])
@@ -132,6 +143,10 @@ def _reap(process: subprocess.Popen[bytes], line: socket.socket) -> None:
 def has_exited(process: subprocess.Popen[bytes], timeout_sec: float) -> bool:
     """Wait without polling, and without reaping: until then its id cannot go to another."""
     with FileIO(os.pidfd_open(process.pid)) as handle:
-        poller = select.poll()
-        poller.register(handle, select.POLLIN)
-        return bool(poller.poll(timeout_sec * 1000))
+        return _readable(handle.fileno(), timeout_sec)
+
+
+def _readable(descriptor: int, timeout_sec: float) -> bool:
+    poller = select.poll()
+    poller.register(descriptor, select.POLLIN)
+    return bool(poller.poll(timeout_sec * 1000))

@@ -48,6 +48,7 @@ class EmbeddedSandbox:
                 stdin,
                 timeout_sec,
                 max_output_bytes,
+                self._namespaces.require_alive,
             )
         except OSError as error:
             raise SandboxError(f"Running {argv[0]} in the sandbox: {error}.") from error
@@ -86,6 +87,7 @@ class EmbeddedSandbox:
 
     def kill(self) -> None:
         self._namespaces.kill()
+        self._namespaces.wait()
 
 
 def _prelude(limits: Limits) -> str:

@@ -5,11 +5,7 @@ use Time::HiRes qw(time);
 
 $ENV{DOCKER_HOST} = '@DOCKER_HOST@' if '@DOCKER_HOST@';
 
-my $home = $ENV{SUPABASE_HOME} || ($ENV{HOME} && "$ENV{HOME}/.supabase");
-if ($home && -d '@BUNDLES_DIR@' && !-e "$home/cache/stack" && grep { /^(start|up|prepare)$/ } @ARGV) {
-    system 'sh', '-c', '(mkdir -p -- "$1" && cp -RPn -- "$2" "$1/") 2>/dev/null',
-        'sh', $home, '@BUNDLES_DIR@/cache';
-}
+system '/bin/sh', '-c', '@INSTALL_STAND_INS@ </dev/null 2>/dev/null' if -e '@INSTALL_STAND_INS@';
 
 # One file for each call, of fields that end in NUL: a tag, then a value.
 my $started = time;

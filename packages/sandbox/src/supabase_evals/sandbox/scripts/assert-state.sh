@@ -1,10 +1,10 @@
 #!/bin/sh
 # Every trial pays for this, so the usual path runs builtins only.
 set -u
-state=$1 cli=$2
+state='@STATE@' cli='@CLI@'
 
 fail() {
-  echo "$1" >&2
+  echo "it is not in the state \"$state\": $1" >&2
   exit 1
 }
 
@@ -34,8 +34,4 @@ else
   done
   expect podman ""
   if [ "$state" = no-daemon ]; then expect docker @SHIM_DIR@/docker; else expect docker ""; fi
-fi
-
-if [ -d @BUNDLES_DIR@ ]; then
-  mkdir -p "$HOME/.supabase" && cp -RP @BUNDLES_DIR@/cache "$HOME/.supabase/"
 fi
