@@ -102,7 +102,7 @@ def _command(call: _Call, command: str, output: str, failed: bool) -> Command:
         exit_code = 1 if call.details.get("returnCodeInterpretation") else 0
     return command_step(
         command,
-        output,
+        "" if output == "(Bash completed with no output)" else output,
         exit_code=exit_code,
         started_ms=call.started_ms,
         ended_ms=call.ended_ms,

@@ -1,9 +1,9 @@
 """Run an agent's binary in a sandbox, and stop it at its deadline."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from threading import Event, Timer
 
 from supabase_evals.framework.agents.model_agent import SKILLS_DIR
 from supabase_evals.sandbox import HOME, Completed, Sandbox, SandboxError
@@ -24,13 +24,14 @@ exec "${{@:2}}"
 # Agents run each command in a process group of its own, which would go on working after the
 # deadline. A stack's daemon is no child of the agent, and so it lives.
 _STOP = f"""
-read -r agent <{_PID_FILE} && kill -STOP "$agent" || exit
+read -r agent <{_PID_FILE} || exit
 for stat in /proc/[0-9]*/stat; do
   read -r line <"$stat" || continue
+  pid=${{line%% *}}
   set -- ${{line##*) }}
-  [ "$2" = "$agent" ] && groups+=" -$3"
+  [ "$2" = "$agent" ] && children+=" $pid -$pid"
 done
-kill -KILL -- "$agent" $groups
+kill -KILL -- "$agent" $children
 """
 
 
@@ -44,7 +45,7 @@ def launch(
     timeout_sec: float,
 ) -> Completed:
     """`skills_dir` is where in its home the agent looks for skills."""
-    expired = threading.Event()
+    expired = Event()
 
     def stop() -> None:
         expired.set()
@@ -52,7 +53,7 @@ def launch(
         with suppress(SandboxError):
             sandbox.run(["bash", "-c", _STOP], timeout_sec=CHORE_TIMEOUT_SEC)
 
-    deadline = threading.Timer(timeout_sec, stop)
+    deadline = Timer(timeout_sec, stop)
     deadline.daemon = True
     deadline.start()
     try:

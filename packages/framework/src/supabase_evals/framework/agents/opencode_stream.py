@@ -68,7 +68,7 @@ def _tool_steps(tool: str, state: Event) -> Iterator[Step]:
         case "bash", {"command": str(command)}:
             yield command_step(
                 command,
-                output,
+                "" if output == "(no output)" else output,
                 exit_code=details.get("exit"),
                 cwd=arguments.get("workdir"),
                 started_ms=times.get("start"),
