@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 for name in list(os.environ):
     if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(
         ("SUPABASE_CLI_", "BRAINTRUST_")
@@ -9,3 +11,13 @@ for name in list(os.environ):
         del os.environ[name]
 os.environ["SUPABASE_EVALS_ENV_FILE"] = os.devnull
 os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
+os.environ["SUPABASE_EVALS_RELEASES_URL"] = "http://127.0.0.1:1"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty root, in a path with a space."""
+    from tests.support.projects import Project
+
+    (tmp_path / "a root").mkdir()
+    return Project(tmp_path / "a root")

@@ -1,1 +1,74 @@
 """Plan, run and store trials."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from supabase_evals.framework.agents import (
+    ClaudeCode,
+    Codex,
+    McpServer,
+    Nothing,
+    OpenCode,
+    Reference,
+    Solution,
+)
+from supabase_evals.framework.agents.protocol import (
+    Agent,
+    AgentIdentity,
+    Installation,
+    ModelEndpoint,
+    Played,
+    Task,
+)
+from supabase_evals.framework.errors import EvalsError
+from supabase_evals.framework.evals import Eval
+from supabase_evals.framework.experiments import (
+    Experiment,
+    LocalStack,
+    skip_unless_cli,
+    skip_unless_dockerless,
+)
+from supabase_evals.framework.metadata import PromptMetadata
+from supabase_evals.framework.prompts import Prompt, load_prompt
+
+if TYPE_CHECKING:
+    from supabase_evals.framework.records import TrialRecord
+    from supabase_evals.framework.store import StoredTrial, load_trial, read_trials
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Agent",
+    "AgentIdentity",
+    "ClaudeCode",
+    "Codex",
+    "Eval",
+    "EvalsError",
+    "Experiment",
+    "Installation",
+    "LocalStack",
+    "McpServer",
+    "ModelEndpoint",
+    "Nothing",
+    "OpenCode",
+    "Played",
+    "Prompt",
+    "PromptMetadata",
+    "Reference",
+    "Solution",
+    "StoredTrial",
+    "Task",
+    "TrialRecord",
+    "load_prompt",
+    "load_trial",
+    "read_trials",
+    "skip_unless_cli",
+    "skip_unless_dockerless",
+]
+
+
+def __getattr__(name: str) -> object:
+    # The store's names bring in the scoring package, which planning has no use for.
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.store"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

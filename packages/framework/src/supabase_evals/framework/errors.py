@@ -4,10 +4,11 @@ EvalsError               shown as one message, with no traceback
 ├── UsageError           a bad flag, name or input file (exit status 2)
 │   ├── DefinitionError  a bad eval or experiment file
 │   └── NewerFormatError stored by a later release
-└── RecordError          a stored trial that cannot be read
+├── RecordError          a stored trial that cannot be read
+└── Interrupted          a signal stopped the run (exit status 128 + its number)
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -31,6 +32,12 @@ class RecordError(EvalsError):
     pass
 
 
+class Interrupted(EvalsError):
+    def __init__(self, signal_number: int) -> None:
+        super().__init__("Interrupted.")
+        self.exit_status = 128 + signal_number
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown name": the nearest right one, or else all of them."""
     by_lower = {option.lower(): option for option in known}
@@ -40,3 +47,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if near:
         return f'Did you mean "{by_lower[near[0]]}"?'
     return f"Choose from: {', '.join(by_lower.values())}." if by_lower else "There are none here."
+
+
+def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(f'Unknown {kind} "{name}". {suggest(name, known)}')

@@ -1,7 +1,7 @@
 """The keys of a PROMPT.md's frontmatter, and how their values are normalised."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -10,7 +10,6 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
-    model_validator,
 )
 from pydantic.alias_generators import to_camel
 
@@ -38,7 +37,7 @@ Area = Literal[
 JourneyPhase = Literal["design", "deploy", "observe", "detect", "resolve"]
 
 
-def _token(value: object) -> object:
+def to_token(value: object) -> object:
     return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else value
 
 
@@ -53,21 +52,21 @@ def _items(value: object) -> list[object]:
 
 
 def _tokens(value: object) -> list[object]:
-    return _items([_token(item) for item in _items(value)])
+    return _items([to_token(item) for item in _items(value)])
 
 
 def _trimmed(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
 
 
-def _exact_version(value: str) -> str:
+def exact_version(value: str) -> str:
     version = value.strip().removeprefix("v")
     if not re.fullmatch(VERSION_PATTERN, version):
         raise ValueError("expected an exact version, such as 2.121.0")
     return version
 
 
-_Token = BeforeValidator(_token)
+_Token = BeforeValidator(to_token)
 _Flag = Annotated[bool, BeforeValidator(_trimmed)]
 _Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
 
@@ -85,7 +84,7 @@ class PromptMetadata(BaseModel):
     topic: Annotated[tuple[Topic, ...], Field(min_length=1), BeforeValidator(_tokens)]
     suite: Annotated[str | None, _Token] = None
     """Accepted, but the eval's folder decides its suite."""
-    cli_version: Annotated[str, AfterValidator(_exact_version)] | None = None
+    cli_version: Annotated[str, AfterValidator(exact_version)] | None = None
     """Beats the experiment's version."""
     services: Annotated[tuple[Service, ...], BeforeValidator(_tokens)] | None = None
     """What a pre-started stack runs beside the database. Left out, it runs everything."""
@@ -105,9 +104,3 @@ class PromptMetadata(BaseModel):
     custom_metadata: dict[str, JsonValue] = {}
     forbidden_words: _Names = ()
     """Words that would give the answer away, so the prompt must not contain them."""
-
-    @model_validator(mode="after")
-    def _stack_needs_cli(self) -> Self:
-        if self.start_local_stack and self.preinstall_cli is False:
-            raise ValueError("startLocalStack: true needs preinstallCli: true")
-        return self

@@ -76,6 +76,10 @@ class TrialRecord(Stored):
     known_red: str | None = None
     """Why the experiment expects this cell to fail."""
     attempts: int = 1
+    tokens_spent: int = 0
+    """The agent's input and output tokens over every attempt, also those that broke."""
+    workspace_omitted: tuple[str, ...] = ()
+    """What the stored workspace lacks, and why."""
     started_at: datetime
     scored_at: datetime
     stage_seconds: Mapping[str, float] = {}
@@ -84,5 +88,14 @@ class TrialRecord(Stored):
 
     @property
     def arm(self) -> str:
-        """The name that its results go under, apart from the experiment's if a stand-in played."""
-        return f"{self.experiment}+{self.stand_in}" if self.stand_in else self.experiment
+        return arm_name(self.experiment, self.stand_in)
+
+    @property
+    def slot(self) -> tuple[str, str, int, Source, bool]:
+        """A newer trial takes the place of an older one only if they share this."""
+        return self.arm, self.eval.id, self.run, self.source, self.environment.offline_stack
+
+
+def arm_name(experiment: str, stand_in: str | None) -> str:
+    """The name that results go under: apart from the experiment's own, if a stand-in played."""
+    return f"{experiment}+{stand_in}" if stand_in else experiment

@@ -86,11 +86,8 @@ def load_each(
 
 def latest(trials: Iterable[StoredTrial]) -> list[StoredTrial]:
     """The newest trial of each arm, eval and run number. Scripted ones never hide a model's."""
-    newest: dict[tuple[str, str, int, str, bool], StoredTrial] = {}
-    for trial in sorted(trials, key=lambda trial: (trial.record.batch, trial.record.started_at)):
-        record = trial.record
-        offline = record.environment.offline_stack
-        newest[record.arm, record.eval.id, record.run, record.source, offline] = trial
+    by_age = sorted(trials, key=lambda trial: (trial.record.batch, trial.record.started_at))
+    newest = {trial.record.slot: trial for trial in by_age}
     return [newest[key] for key in sorted(newest)]
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import typer
 
 from supabase_evals.framework.errors import EvalsError
+from supabase_evals.sandbox import SandboxError
 
 _MODULES = {
     "run": "run",
@@ -49,6 +50,6 @@ def main() -> None:
         app.command(name)(import_module(f"{__name__}.{_MODULES[name]}").command)
     try:
         app(prog_name="supabase-evals")
-    except EvalsError as error:
+    except (EvalsError, SandboxError) as error:
         print(error, file=sys.stderr)
-        sys.exit(error.exit_status)
+        sys.exit(error.exit_status if isinstance(error, EvalsError) else 1)

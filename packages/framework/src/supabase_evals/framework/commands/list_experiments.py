@@ -1,0 +1,21 @@
+from supabase_evals.framework.commands import options
+from supabase_evals.framework.planning import plan
+from supabase_evals.framework.roots import Root
+
+
+def command(
+    suite: options.Suites = None,
+    experiment_suite: options.ExperimentSuites = None,
+    experiment: options.Experiments = None,
+    eval: options.Evals = None,
+    root: options.Root = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Name the experiments that would take the selected evals."""
+    selection = options.selection(suite, experiment_suite, experiment, eval)
+    names = sorted({pair.name for pair in plan(Root.find(root), selection) if not pair.skip})
+    if as_json:
+        options.print_json(names)
+    else:
+        for name in names:
+            print(name)

@@ -1,0 +1,52 @@
+import sys
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from supabase_evals.framework.commands import options
+from supabase_evals.framework.errors import UsageError
+
+
+def command(
+    keep: Annotated[
+        int, Option(metavar="N", min=1, help="Trials to keep of each arm, eval and run number.")
+    ] = 1,
+    older_than_days: Annotated[
+        float, Option(metavar="N", min=0, max=36_500, help="Only remove trials this old.")
+    ] = 0,
+    dry: Annotated[bool, Option("--dry", help="List them, and remove nothing.")] = False,
+    yes: options.Yes = False,
+    results: options.Results = options.DEFAULT_RESULTS,
+    as_json: options.AsJson = False,
+) -> None:
+    """Remove old trials that newer ones have replaced. What export takes is always kept."""
+    from supabase_evals.framework.intake import open_intake
+    from supabase_evals.framework.store import read_trials
+
+    if not results.is_dir():
+        raise UsageError(f"{results}: no such folder. Name the stored trials with --results.")
+    cutoff = datetime.now(UTC) - timedelta(days=older_than_days)
+    series: dict[object, list[tuple[str, datetime, Path]]] = defaultdict(list)
+    for trial in read_trials(results, lambda error: print(f"Kept: {error}", file=sys.stderr)):
+        record = trial.record
+        # A trial that broke never pushes out one that was scored.
+        key = (*record.slot, record.outcome == "error")
+        series[key].append((record.batch, record.started_at, trial.path))
+    old = [
+        path
+        for trials in series.values()
+        for _, started, path in sorted(trials)[:-keep]
+        if started < cutoff
+    ]
+    if old and not dry:
+        options.ask_first(f"Remove {len(old)} trials from {results}?", yes)
+        with open_intake(results) as intake:
+            for path in old:
+                intake.remove(path)
+    if as_json:
+        options.print_json([str(path) for path in old])
+    else:
+        print(*old, f"Trials {'to remove' if dry else 'removed'}: {len(old)}.", sep="\n")

@@ -1,0 +1,142 @@
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from supabase_evals.framework.commands import options
+from supabase_evals.framework.errors import EvalsError, Interrupted
+from supabase_evals.framework.planning import Pair, Shard, plan, spread
+from supabase_evals.framework.roots import Root
+from supabase_evals.framework.stand_ins import choose_stand_in
+
+if TYPE_CHECKING:
+    from supabase_evals.framework.results import Result
+
+MAX_RUNS = 100_000
+
+
+def command(
+    suite: options.Suites = None,
+    experiment_suite: options.ExperimentSuites = None,
+    experiment: options.Experiments = None,
+    eval: options.Evals = None,
+    smoke: Annotated[bool, Option("--smoke", help="Only the first eval of each stage.")] = False,
+    dry: Annotated[bool, Option("--dry", help="Print the plan and stop.")] = False,
+    runs: Annotated[
+        int, Option(metavar="N", min=1, max=MAX_RUNS, help="Trials of each eval and experiment.")
+    ] = 1,
+    run_index: Annotated[
+        int | None, Option(metavar="N", min=1, help="Play only the run with this number.")
+    ] = None,
+    shard: Annotated[
+        str, Option(metavar="I/N", help="Play part I of a plan split N ways.")
+    ] = "1/1",
+    agent: options.Agent = None,
+    solution: options.Solution = None,
+    controls: Annotated[
+        bool,
+        Option("--controls", help="Also play the reference in each arm, to explain red cells."),
+    ] = False,
+    skip_existing: Annotated[
+        bool, Option("--skip-existing", help="Reuse finished trials whose inputs are unchanged.")
+    ] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit with 1 if an experiment cannot run here.")
+    ] = False,
+    max_tokens: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="Start no model trial once agents have used N tokens."),
+    ] = None,
+    timeout_sec: options.TimeoutSec = options.DEFAULT_TIMEOUT_SEC,
+    concurrency: options.Concurrency = None,
+    cli_version: options.CliVersion = None,
+    sandbox: options.SandboxName = None,
+    shared_engine: options.SharedEngine = False,
+    offline: options.Offline = False,
+    no_judge: options.NoJudge = False,
+    scripted_model: options.ScriptedModel = False,
+    yes: options.Yes = False,
+    root: options.Root = None,
+    results: options.Results = options.DEFAULT_RESULTS,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run trials, store them, and print a table of evals by experiments."""
+    stand_in, version = choose_stand_in(agent, solution), options.cli_version(cli_version)
+    selection = options.selection(suite, experiment_suite, experiment, eval)
+    pairs = plan(Root.find(root), selection, smoke=smoke)
+    numbers = range(run_index, run_index + 1) if run_index else range(1, runs + 1)
+    trials = spread(pairs, numbers, Shard.parse(shard))
+    if dry:
+        _print_plan(list({id(pair): pair for pair, _ in trials}.values()), as_json)
+    elif not pairs and as_json:
+        options.print_json([])
+    if not pairs:
+        raise EvalsError("Nothing to run: no selected experiment is in a selected eval's suite.")
+    if dry:
+        return
+
+    from supabase_evals.framework.keys import load_env_file
+    from supabase_evals.framework.places import ThisMachine
+    from supabase_evals.framework.preparing import Conditions
+    from supabase_evals.framework.runner import RunOptions, run_trials
+    from supabase_evals.sandbox import pick_backend
+
+    load_env_file()
+    conditions = Conditions(
+        timeout_sec, stand_in, version, offline, scripted_model, not no_judge, controls
+    )
+    run_options = RunOptions(
+        results,
+        concurrency,
+        skip_existing,
+        max_tokens,
+        confirm=lambda paid: options.ask_first(f"Start {paid} paid model trials?", yes),
+    )
+    try:
+        place = ThisMachine(pick_backend(sandbox, shared_engine=shared_engine))
+        finished = run_trials(trials, conditions, place, run_options)
+    except (Interrupted, KeyboardInterrupt) as stop:
+        again = [*sys.argv, *([] if skip_existing else ["--skip-existing"])]
+        print(
+            f"Stopped. Finished trials are kept. To go on:\n  {shlex.join(again)}", file=sys.stderr
+        )
+        raise Exit(stop.exit_status if isinstance(stop, Interrupted) else 130) from None
+    _print_results(finished, as_json)
+    raise Exit(_exit_status(finished, strict))
+
+
+def _print_plan(pairs: Sequence[Pair], as_json: bool) -> None:
+    if as_json:
+        options.print_json(
+            [
+                {"eval": p.eval.id, "experiment": p.name, "suite": p.eval.suite, "skip": p.skip}
+                for p in pairs
+            ]
+        )
+        return
+    for pair in pairs:
+        stack = pair.experiment.local_stack
+        version = pair.eval.metadata.cli_version or stack.cli_version
+        detail = pair.skip or f"suite={pair.eval.suite} cli={version} docker={stack.docker}"
+        print(f"{'SKIP' if pair.skip else 'PLAN'} {pair.name} x {pair.eval.id}  {detail}")
+
+
+def _print_results(results: Sequence["Result"], as_json: bool) -> None:
+    from supabase_evals.framework.controls import explain_red_cells
+    from supabase_evals.framework.jobs import CONTROL
+    from supabase_evals.framework.reporting import report
+
+    gaps = explain_red_cells(results)
+    for paragraph in report(results, gaps) if results else ["This shard has no trials."]:
+        print(f"\n{paragraph}", file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        rows = (result for result in results if result.stand_in != CONTROL)
+        options.print_json_array(row.as_json(gaps.get((row.eval, row.arm))) for row in rows)
+
+
+def _exit_status(results: Sequence["Result"], strict: bool) -> int:
+    outcomes = {result.outcome for result in results}
+    held_back = strict and any(result.not_run for result in results)
+    return int("error" in outcomes or outcomes == {"skipped"} or held_back)

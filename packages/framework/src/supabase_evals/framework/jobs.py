@@ -1,0 +1,68 @@
+"""A job: one trial, with everything decided that does not need its sandbox."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from secrets import token_hex
+
+from supabase_evals.framework.agents.protocol import Agent, AgentIdentity, Task
+from supabase_evals.framework.evals import Eval
+from supabase_evals.framework.experiments import LocalStack
+from supabase_evals.framework.records import Source, arm_name
+from supabase_evals.sandbox import BackendName, Channel, SandboxSpec
+
+CONTROL = "control"
+
+
+@dataclass(frozen=True)
+class Job:
+    batch: str
+    eval: Eval
+    experiment: str
+    experiment_suite: str
+    stand_in: str | None
+    run: int
+    agent: Agent
+    identity: AgentIdentity
+    source: Source
+    stack: LocalStack
+    channel: Channel | None
+    cli_version: str | None
+    """None until its channel is resolved."""
+    backend: BackendName
+    offline: bool
+    judge_model: str | None
+    timeout_sec: float
+    known_red: str | None = None
+
+    @property
+    def arm(self) -> str:
+        return arm_name(self.experiment, self.stand_in)
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.eval)
+
+    @property
+    def takes_turns(self) -> bool:
+        return self.stack.docker == "available"
+
+    @property
+    def bare_spec(self) -> SandboxSpec:
+        """Its sandbox, before the CLI and the agent are installed."""
+        return SandboxSpec(
+            docker=self.stack.docker,
+            cli_on_path=not self.eval.metadata.skip_cli_install,
+            seed=self.eval.seed,
+            env=self.stack.env,
+            network=not self.offline,
+            offline_stack=self.offline,
+            limits=self.stack.limits,
+        )
+
+
+def task_of(eval: Eval) -> Task:
+    return Task(eval.prompt.body, eval.path, eval.metadata.skills)
+
+
+def new_batch() -> str:
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}"[:-3] + f"Z-{token_hex(2)}"

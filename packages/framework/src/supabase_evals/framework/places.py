@@ -1,0 +1,98 @@
+"""Where trials are played: on this machine or, behind the same protocol, on a cluster."""
+
+import os
+from pathlib import Path
+from threading import Event
+from typing import Protocol
+
+from supabase_evals.framework.jobs import Job
+from supabase_evals.framework.keys import missing_key
+from supabase_evals.framework.scorers import Ask, Scorer
+from supabase_evals.framework.trial import Finished, play_trial
+from supabase_evals.sandbox import Architecture, Backend, BackendName
+
+_MIB = 1024 * 1024
+_STACK_TRIAL_MIB = 1536
+_SCRIPT_TRIAL_MIB = 256
+
+
+class Place(Protocol):
+    @property
+    def backend_name(self) -> BackendName: ...
+
+    @property
+    def architecture(self) -> Architecture: ...
+
+    @property
+    def has_postgres(self) -> bool: ...
+
+    @property
+    def engines(self) -> int:
+        """How many trials can have a working Docker at once."""
+
+    def capacity(self, *, models: bool, stacks: bool) -> int:
+        """How many trials it carries at once, if they run models or start databases."""
+
+    def obstacle(self, job: Job) -> str | None:
+        """Why the job cannot run here, with the remedy."""
+
+    def judge_obstacle(self, model: str) -> str | None: ...
+
+    def play(self, job: Job, scorer: Scorer, folder: Path) -> Finished:
+        """Block until the trial is over and all but its record is in `folder`."""
+
+    def abort(self) -> None:
+        """Make every `play` return soon."""
+
+
+class ThisMachine:
+    engines = 1
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._stopping = backend, Event()
+        backend.sweep()
+
+    @property
+    def backend_name(self) -> BackendName:
+        return self._backend.name
+
+    @property
+    def architecture(self) -> Architecture:
+        return self._backend.architecture
+
+    @property
+    def has_postgres(self) -> bool:
+        return self._backend.has_postgres
+
+    def capacity(self, *, models: bool, stacks: bool) -> int:
+        # A model trial mostly waits for the API, and a starting stack keeps a core busy.
+        per_core = 2 if models else 1 if stacks else 16
+        trial_mib = _STACK_TRIAL_MIB if models or stacks else _SCRIPT_TRIAL_MIB
+        memory_mib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MIB
+        return max(1, min(per_core * (os.cpu_count() or 1), memory_mib // trial_mib))
+
+    def obstacle(self, job: Job) -> str | None:
+        provider = job.identity.provider
+        reasons = [provider and missing_key(provider), self._backend.obstacle(job.bare_spec)]
+        return " Also: ".join(reason for reason in reasons if reason) or None
+
+    def judge_obstacle(self, model: str) -> str | None:
+        from supabase_evals.scoring.judging import Judge
+
+        return Judge(model).missing_key()
+
+    def play(self, job: Job, scorer: Scorer, folder: Path) -> Finished:
+        ask = judge_for(job.judge_model)
+        return play_trial(job, scorer, ask, self._backend, folder, self._stopping)
+
+    def abort(self) -> None:
+        self._stopping.set()
+        self._backend.abort()
+
+
+def judge_for(model: str | None) -> Ask | None:
+    if model is None:
+        return None
+    from supabase_evals.scoring.judging import Judge
+
+    return Judge(model).answer
