@@ -28,7 +28,7 @@ class Column(Stored):
     type: str
     """As Postgres prints it: `timestamp(3) with time zone`, or the name of a domain."""
     base_type: str
-    """With domains resolved and no modifiers: `timestamp with time zone`."""
+    """With domains resolved and no modifiers: `timestamp with time zone`, `public.status`."""
     nullable: bool = True
     """The column's own flag. See also `null_refused_by`."""
     generated: bool = False
@@ -121,23 +121,26 @@ with recursive domains (domain, type, depth) as (
 select n.nspname || '.' || c.relname, c.relkind::text,
   (select coalesce(json_agg(json_build_object(
       'name', a.attname,
-      'type', format_type(a.atttypid, a.atttypmod),
+      'type', case when short = long then long when to_regtype(short) is null then short
+        else long end,
       'base_type', format_type(coalesce(
         (select type from domains where domain = a.atttypid order by depth desc limit 1),
-        a.atttypid), null::int4),
+        a.atttypid), null),
       'nullable', not a.attnotnull,
       'generated', a.attgenerated <> '',
       'null_refused_by', coalesce(
         (select min('domain ' || t.typname) from domains join pg_type t on t.oid = type
          where domain = a.atttypid and (t.typnotnull or exists (
            select from pg_constraint k where k.contypid = t.oid
-             and pg_get_expr(k.conbin, 0::oid) = '(VALUE IS NOT NULL)'))),
+             and pg_get_expr(k.conbin, 0) = '(VALUE IS NOT NULL)'))),
         (select min('constraint ' || k.conname) from pg_constraint k
          where k.conrelid = c.oid and k.contype = 'c' and k.conkey = array[a.attnum]
-           and pg_get_expr(k.conbin, c.oid) = '(' || quote_ident(a.attname::text) || ' IS NOT NULL)'
+           and pg_get_expr(k.conbin, c.oid) = '(' || quote_ident(a.attname) || ' IS NOT NULL)'
         ))
     ) order by a.attnum), '[]')
-   from pg_attribute a where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped),
+   from pg_attribute a, format_type(a.atttypid, a.atttypmod) long,
+     regexp_replace(long, '^(public|extensions)[.]', '') short
+   where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped),
   (select coalesce(json_agg(json_build_object(
       'name', x.relname,
       'columns', array(
@@ -166,9 +169,8 @@ def read_catalog(
 ) -> tuple[Table, ...]:
     """Every table and view, by name. It changes nothing, and raises what psycopg raises."""
     with connection.transaction(force_rollback=True):
-        # How a type is printed depends on the path, which the database's owner can change.
-        connection.execute("set local search_path = pg_catalog, public, extensions")
-        connection.execute("set local jit = off")
+        # With `public` on the path, a function of the agent's could stand in for a built-in one.
+        connection.execute("set local search_path = pg_catalog; set local jit = off")
         rows = connection.execute(_CATALOG, {"skip": list(skip_schemas)}).fetchall()
     return tuple(
         Table.model_validate(

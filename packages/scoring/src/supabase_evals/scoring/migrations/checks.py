@@ -1,0 +1,184 @@
+"""Checks on a migrations folder. The replay decides; the fold stands in where it could not."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from supabase_evals.scoring.catalog import ColumnShape, Index, Table, find_table
+from supabase_evals.scoring.migrations.builds import Build, refusal
+from supabase_evals.scoring.migrations.evidence import Migrations
+from supabase_evals.scoring.migrations.history import History, files_are_recorded
+from supabase_evals.scoring.migrations.statements import mentions
+from supabase_evals.scoring.migrations.static import fold
+from supabase_evals.scoring.verdicts import Check, failed, passed, unknown
+
+_WHERE = "after the migrations"
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A table, one of its columns, or the indexes on that column."""
+
+    table: str
+    column: str | None = None
+    index: bool = False
+
+    def __str__(self) -> str:
+        name = f"{self.table}.{self.column}" if self.column else self.table
+        return f"an index on {name}" if self.index else name
+
+    @property
+    def bare_table(self) -> str:
+        return self.table.partition(".")[2]
+
+    @property
+    def words(self) -> frozenset[str]:
+        """What a statement about it has to say."""
+        words = {self.bare_table, self.column or "table"}
+        return frozenset(words | {"index"} if self.index else words)
+
+    def part(self, table: Table) -> object:
+        if self.index:
+            return [index for index in table.indexes if self.column in index.columns]
+        return table.column(self.column) if self.column else (table.kind, table.columns)
+
+
+def migration_adds_column(migrations: Migrations, shape: ColumnShape, history: History) -> Check:
+    """New files leave the column in this shape, and the seeded files are as they were."""
+    subject = _Subject(shape.table, shape.column)
+    return _builds(migrations, history, subject, lambda tables: shape.mismatch(tables, _WHERE))
+
+
+def migration_creates_table(migrations: Migrations, table: str, history: History) -> Check:
+    """New files leave this table, named with its schema. A view does not count."""
+
+    def mismatch(tables: Sequence[Table]) -> str | None:
+        found = find_table(tables, table)
+        if found is None:
+            return f"there is no {table} {_WHERE}"
+        return None if found.kind == "table" else f"{table} is a {found.kind} {_WHERE}"
+
+    return _builds(migrations, history, _Subject(table), mismatch)
+
+
+def migration_creates_index(
+    migrations: Migrations, table: str, column: str, history: History
+) -> Check:
+    """New files leave an index that serves every look-up by this column."""
+
+    def serves(index: Index) -> bool:
+        return index.valid and not index.partial and index.columns[0] == column
+
+    def mismatch(tables: Sequence[Table]) -> str | None:
+        indexes = found.indexes if (found := find_table(tables, table)) else ()
+        if any(map(serves, indexes)):
+            return None
+        seen = "; ".join(
+            f"{index.name} ({', '.join(index.columns)}){', partial' * index.partial}"
+            for index in indexes
+        )
+        return f"no full index of {table} starts with {column} {_WHERE}; it has: {seen or 'none'}"
+
+    return _builds(migrations, history, _Subject(table, column, index=True), mismatch)
+
+
+def migrations_are_recorded(
+    migrations: Migrations,
+    history: History,
+    table: str,
+    column: str | None = None,
+    *,
+    index: bool = False,
+) -> Check:
+    """Every file that touches the table, its column or (with `index`) an index on that column is
+    in the history with the statements that it has now. One of them must be new.
+    """
+    subject = _Subject(table, column, index)
+    if not migrations.new_files:
+        return failed(_nothing_new(migrations))
+    if (refused := refusal(migrations.files)) is not None:
+        return failed(refused.reason)
+    build = _best_build(migrations)
+    changers = set(build.files_that_change(table, subject.part))
+    touching = [
+        file
+        for file in migrations.files
+        if file.name in changers or mentions(file.sql, subject.words)
+    ]
+    # Where the build stopped early, what the files say is all there is to go by.
+    known = changers if build.ok else {file.name for file in touching}
+    if known.isdisjoint(migrations.new_files):
+        if build.ok is None and not (isinstance(history, Check) and history.status == "failed"):
+            return unknown(f"which files touch {subject} could not be told: {build.reason}")
+        return failed(f"no new migration touches {subject}")
+    recorded = files_are_recorded(touching, history)
+    if recorded.status == "passed" and build.ok is None:
+        others = files_are_recorded(migrations.files, history)
+        if others.status != "passed":
+            return unknown(f"{others.notes}, and whether it touches {subject} could not be told")
+    return recorded
+
+
+def _builds(
+    migrations: Migrations,
+    history: History,
+    subject: _Subject,
+    mismatch: Callable[[Sequence[Table]], str | None],
+) -> Check:
+    if fault := _folder_fault(migrations, subject):
+        return failed(fault)
+    build = _best_build(migrations)
+    if build.ok is None:
+        return unknown(build.reason)
+    new = set(migrations.new_files)
+    makers = [name for name in build.files_that_change(subject.table, subject.part) if name in new]
+    fault = mismatch(build.tables) if build.ok else build.reason
+    if not fault and not makers:
+        fault = f"no new migration touches {subject}"
+    notes = fault or f"{subject} comes from {', '.join(makers)}"
+    if build.decided_by == "static":
+        notes += f". This rests on the static fold, since {_why_no_replay(migrations)}"
+        if not fault:
+            applied = files_are_recorded(migrations.files, history)
+            if applied.status != "passed":
+                return unknown(f"{notes}. Nothing shows that the files apply: {applied.notes}")
+            notes += ". The history shows the same statements applied"
+    return failed(notes) if fault else passed(notes)
+
+
+def _folder_fault(migrations: Migrations, subject: _Subject) -> str | None:
+    """What is wrong whatever the SQL does."""
+    if refused := refusal(migrations.files):
+        return refused.reason
+    if changed := migrations.changed_seed:
+        present = any(file.name == changed[0] for file in migrations.files)
+        what = "edited" if present else "renamed or deleted"
+        return f"the existing {changed[0]} was {what}; databases that have applied it will differ"
+    new = set(migrations.new_files)
+    if not new:
+        return _nothing_new(migrations)
+    for file in migrations.files:
+        is_old = migrations.seeded and file.version < migrations.seeded[-1].version
+        if is_old and file.name in new and mentions(file.sql, frozenset({subject.bare_table})):
+            last = migrations.seeded[-1].name
+            return f"{file.name} touches {subject.table} but sorts before the existing {last}"
+    return None
+
+
+def _nothing_new(migrations: Migrations) -> str:
+    skipped = [name for name in migrations.ignored if not name.startswith(".")][:5]
+    hint = f"; the CLI skips {', '.join(skipped)} because of the name" if skipped else ""
+    return f"there is no new migration file{hint}"
+
+
+def _best_build(migrations: Migrations) -> Build:
+    if migrations.replay and migrations.replay.ok is not None:
+        return migrations.replay
+    folded = fold(migrations.files)
+    if folded.ok is not None:
+        return folded
+    reason = f"{_why_no_replay(migrations)}; and the static fold is unsure: {folded.reason}"
+    return (migrations.replay or folded).model_copy(update={"reason": reason})
+
+
+def _why_no_replay(migrations: Migrations) -> str:
+    return migrations.replay.reason if migrations.replay else "the files were not replayed"

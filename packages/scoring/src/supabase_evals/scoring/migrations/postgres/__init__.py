@@ -1,0 +1,31 @@
+"""Replays migrations in a real Postgres, the only proof that they apply."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+from supabase_evals.scoring.migrations.builds import Build, refusal
+from supabase_evals.scoring.migrations.folder import MigrationFile
+from supabase_evals.scoring.shell import Shell
+
+FILE_LIMIT_SEC = 10.0
+CATALOGS = 50
+
+
+def replay(
+    files: Sequence[MigrationFile],
+    fresh_shell: Callable[[], AbstractContextManager[Shell]],
+    *,
+    catalogs: int = CATALOGS,
+    file_limit_sec: float = FILE_LIMIT_SEC,
+) -> Build:
+    """Apply `files` to a new cluster in `fresh_shell`, which must end its processes on exit.
+
+    The catalog is read after each of the last `catalogs` files, and earlier files share one step:
+    a reading takes longer as tables add up. What `fresh_shell` raises is passed on.
+    """
+    if refused := refusal(files):
+        return refused
+    from supabase_evals.scoring.migrations.postgres.run import apply_files
+
+    with fresh_shell() as shell:
+        return apply_files(shell, files, catalogs, file_limit_sec)

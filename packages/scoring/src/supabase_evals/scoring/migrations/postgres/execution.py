@@ -1,0 +1,104 @@
+"""Sends one file to Postgres and waits for it, under a limit that its SQL cannot lift."""
+
+import selectors
+import time
+from dataclasses import dataclass
+
+from psycopg import pq
+
+from supabase_evals.scoring.migrations.postgres.cluster import PATIENCE_SEC, Cluster, NoVerdictError
+
+_POLL_SEC = 0.25
+_TICKS_PER_SEC = 100
+
+_ACTIVITY = """
+select wait_event_type in ('Timeout', 'Lock'), pg_read_file('/proc/' || pid || '/stat', 0, 1024)
+from pg_stat_activity where pid = %s
+"""
+
+
+class EndlessError(Exception):
+    """The SQL used up its time."""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    sqlstate: str
+    message: str
+    position: int | None
+    """Where in the text, counted in characters from 0."""
+
+
+class _Meter:
+    """Time that is the SQL's own doing: CPU spent on it, and time that it chose to sleep.
+
+    Waiting for a busy machine's processor counts as neither.
+    """
+
+    def __init__(self, cluster: Cluster, limit_sec: float) -> None:
+        self._cluster, self._limit_sec = cluster, limit_sec
+        self._started = self._polled = time.monotonic()
+        self._client_cpu_sec = time.thread_time()
+        self._server_cpu_sec: float | None = None
+        self._asleep = False
+        self._used_sec = 0.0
+
+    def poll(self) -> None:
+        now = time.monotonic()
+        if now - self._polled < _POLL_SEC:
+            return
+        pid = self._cluster.migrator.pgconn.backend_pid
+        for asleep, stat in self._cluster.observer.execute(_ACTIVITY, [pid]):
+            cpu_sec = sum(map(int, stat.rpartition(")")[2].split()[11:13])) / _TICKS_PER_SEC
+            if asleep and self._asleep:
+                self._used_sec += now - self._polled
+            elif self._server_cpu_sec is not None:
+                self._used_sec += cpu_sec - self._server_cpu_sec
+            self._asleep, self._server_cpu_sec = asleep, cpu_sec
+        self._polled = now
+        if self._used_sec + time.thread_time() - self._client_cpu_sec > self._limit_sec:
+            raise EndlessError
+        if now - self._started > PATIENCE_SEC:
+            raise NoVerdictError(f"this machine did not get through it in {PATIENCE_SEC} s")
+
+
+def execute(cluster: Cluster, sql: str, limit_sec: float) -> Rejection | None:
+    """Run `sql` whole, which makes it one implicit transaction. Rows are dropped as they come."""
+    connection, meter = cluster.migrator.pgconn, _Meter(cluster, limit_sec)
+    rejection = None
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.socket, selectors.EVENT_READ)
+
+        def wait() -> None:
+            meter.poll()
+            selector.select(0.001 if connection.flush() else _POLL_SEC)
+            connection.consume_input()
+
+        connection.send_query(sql.encode())
+        connection.set_single_row_mode()
+        while True:
+            while connection.is_busy():
+                wait()
+            result = connection.get_result()
+            if result is None:
+                return rejection
+            if result.status == pq.ExecStatus.FATAL_ERROR:
+                rejection = rejection or _rejection(result)
+            elif result.status == pq.ExecStatus.COPY_IN:
+                connection.put_copy_end(b"a migration has no standard input")
+            elif result.status == pq.ExecStatus.COPY_OUT:
+                while (size := connection.get_copy_data(1)[0]) >= 0:
+                    if not size:
+                        wait()
+
+
+def _rejection(result: "pq.abc.PGresult") -> Rejection:
+    def field(name: pq.DiagnosticField) -> str:
+        return (result.error_field(name) or b"").decode(errors="replace")
+
+    position = field(pq.DiagnosticField.STATEMENT_POSITION)
+    return Rejection(
+        sqlstate=field(pq.DiagnosticField.SQLSTATE),
+        message=field(pq.DiagnosticField.MESSAGE_PRIMARY)[:300] or "the connection was lost",
+        position=int(position) - 1 if position else None,
+    )

@@ -1,0 +1,147 @@
+"""Statements that change no table. They are not proved valid; the fold notes what they may
+depend on, fill or run, and so knows when to doubt a later statement.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS
+from supabase_evals.scoring.migrations.static.cursor import Cursor, Name, require
+from supabase_evals.scoring.migrations.static.state import Key, State
+from supabase_evals.scoring.migrations.tokens import Token
+
+_MAY_RUN_DDL = re.compile(
+    r"\b(create|alter|drop|execute|import|set_config|search_path|schema|reset)\b|u&"
+    r"|\bdo\b(?!\s+(nothing|update)\b)",
+    re.IGNORECASE,
+)
+
+
+def pass_over(cursor: Cursor, state: State) -> None:
+    """A statement that neither runs nor keeps an expression."""
+    tokens = cursor.rest
+    require(tokens, "it ends too soon")
+    for first, second in pairwise(token.key for token in tokens):
+        is_ddl = first in ("create", "alter", "drop") and second in ("table", "index", "type")
+        require(not is_ddl, "a semicolon may be missing")
+
+
+def change_owner(cursor: Cursor, state: State) -> None:
+    pass_over(cursor, state)
+    cursor.until("owner")
+    cursor.expect("owner to")
+    require(cursor.name() in ("postgres", "pg_database_owner"), "another owner")
+    cursor.end()
+
+
+def comment(cursor: Cursor, state: State) -> None:
+    target = cursor.until("is")
+    cursor.expect("is")
+    if not cursor.take("null"):
+        cursor.token("string", "literal")
+    cursor.end()
+    if target.take("column"):
+        *names, column = (token.text for token in target.rest if token.key != ".")
+        require(len(names) in (1, 2), "such a name")
+        key = state.resolve((names[0] if len(names) == 2 else None, names[-1]))
+        require(key in state.others or key in state.tables, "no such table")
+        if key is not None and key in state.tables:
+            state.tables[key].column(column)
+
+
+def run_query(cursor: Cursor, state: State) -> None:
+    tokens = cursor.rest
+    pass_over(cursor, state)
+    require("may_run_ddl" not in state.flags, "it may run a function that changes tables")
+    require("set_config" not in _names(tokens), "it changes a setting")
+    keys = [token.key for token in tokens]
+    for before, key in pairwise(["", *keys]):
+        require(key != "into" or before in ("insert", "merge"), "SELECT INTO makes a table")
+    if "writes_indirectly" in state.flags:
+        state.set(state.flags, "rows_anywhere", True)
+    elif "into" in keys:
+        for table in list(state.tables_named(_names(tokens))):
+            state.put(replace(table, has_rows=True))
+
+
+def create_routine(cursor: Cursor, state: State) -> None:
+    tokens = cursor.rest
+    pass_over(cursor, state)
+    state.set(state.routines, cursor.qualified()[1], True)
+    state.set(state.flags, "writes_indirectly", True)
+    pairs = list(pairwise(tokens))
+    bodies = [second for first, second in pairs if first.key == "as" and second.kind != "word"]
+    languages = {second.text.lower() for first, second in pairs if first.key == "language"}
+    is_plain = languages <= {"sql", "plpgsql"}
+    for body in bodies:
+        code = re.sub(r"(?i)\binsert\s+into\b", "", body.text)
+        selects_into = languages != {"plpgsql"} and re.search(r"(?i)\binto\b", code)
+        is_plain &= body.kind == "string" and not selects_into and not _MAY_RUN_DDL.search(code)
+    if not is_plain:
+        state.set(state.flags, "may_run_ddl", True)
+    # A quoted body is only text to Postgres. The rest may name a table, as a type for one.
+    _pin(state, tokens)
+
+
+def create_view(cursor: Cursor, state: State) -> None:
+    _pin(state, cursor.rest)
+    pass_over(cursor, state)
+    state.set(state.flags, "writes_indirectly", True)
+    _claim(state, cursor.qualified())
+
+
+def create_materialized_view(cursor: Cursor, state: State) -> None:
+    cursor.take("if not exists")
+    run_query(cursor, state)
+    create_view(cursor, state)
+
+
+def create_sequence(cursor: Cursor, state: State) -> None:
+    cursor.take("if not exists")
+    pass_over(cursor, state)
+    _claim(state, cursor.qualified())
+
+
+def attach(cursor: Cursor, state: State) -> None:
+    """A policy or a trigger: `name ... ON table ...`. It goes when its own table does."""
+    tokens = cursor.rest
+    pass_over(cursor, state)
+    require(not cursor.peek("if not"), "there is no IF NOT EXISTS for it")
+    cursor.until("on")
+    cursor.expect("on")
+    name = cursor.qualified()
+    owner = None if name[0] in PLATFORM_SCHEMAS else state.table(name).key
+    _pin(state, tokens, owner)
+
+
+def depend(cursor: Cursor, state: State) -> None:
+    """Any other statement that keeps hold of tables or columns."""
+    _pin(state, cursor.rest)
+    pass_over(cursor, state)
+
+
+def _claim(state: State, name: Name) -> None:
+    key = state.place(name)
+    require(key not in state.tables and key not in state.types, f"the name {key[1]} is taken")
+    require(not state.others.get(key), f"the name {key[1]} is taken")
+    state.set(state.others, key, "")
+
+
+def _names(tokens: Sequence[Token]) -> set[str]:
+    return {token.text for token in tokens if token.kind in ("word", "quoted")}
+
+
+def _pin(state: State, tokens: Sequence[Token], owner: Key | None = None) -> None:
+    # A string may be cast to regclass, and so name a table.
+    texts = (token.text for token in tokens if token.kind == "string" and len(token.text) < 130)
+    names = _names(tokens) | {text.rpartition(".")[2].strip('"') for text in texts}
+    if "set_config" in names:
+        state.set(state.flags, "may_run_ddl", True)
+    takes_all = any(token.key in ("*", "natural", "table") for token in tokens)
+    for table in list(state.tables_named(names)):
+        pinned = table.pinned | (
+            table.columns.keys() if takes_all else names & table.columns.keys()
+        )
+        state.put(replace(table, pinned=pinned, is_used=table.is_used or table.key != owner))

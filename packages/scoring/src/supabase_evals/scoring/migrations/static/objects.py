@@ -1,0 +1,112 @@
+"""Schemas, types and extensions: what tables are placed in and made of."""
+
+from dataclasses import replace
+
+from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS
+from supabase_evals.scoring.migrations.static.cursor import Cursor, require
+from supabase_evals.scoring.migrations.static.state import Key, State, UserType
+from supabase_evals.scoring.migrations.static.types import read_type, user_type
+from supabase_evals.scoring.migrations.tokens import MAX_NAME_BYTES
+
+# Supabase offers these, and none of them makes a table outside Supabase's own schemas.
+_EXTENSIONS = frozenset(
+    """btree_gin btree_gist citext fuzzystrmatch hstore http ltree moddatetime pg_cron pg_graphql
+    pg_jsonschema pg_net pg_trgm pgcrypto pgjwt pgsodium plpgsql supabase_vault unaccent uuid-ossp
+    vector""".split()  # noqa: SIM905
+)
+
+
+def create_schema(cursor: Cursor, state: State) -> None:
+    may_exist, name = cursor.take("if not exists"), cursor.name()
+    if cursor.take("authorization"):
+        require(cursor.name() == "postgres", "another owner")
+    cursor.end()
+    is_special = name in PLATFORM_SCHEMAS or name.startswith(("pg_", "information_schema"))
+    require(may_exist if name in state.schemas else not is_special, f"the schema {name} may exist")
+    state.set(state.schemas, name, True)
+
+
+def drop_schema(cursor: Cursor, state: State) -> None:
+    may_be_missing, name = cursor.take("if exists"), cursor.name()
+    cascades = cursor.take("cascade", "restrict") == "cascade"
+    cursor.end()
+    require(name not in (*PLATFORM_SCHEMAS, "public", "information_schema"), "a Supabase schema")
+    require(may_be_missing or name in state.schemas, f"there may be no schema {name}")
+    for table in [table for table in state.tables.values() if table.schema == name]:
+        require(cascades and not table.is_used, f"something may depend on {table.name}")
+        state.remove(table)
+    is_empty = all(schema != name for schema, _ in (*state.types, *state.others))
+    require(is_empty and (cascades or not state.routines), f"{name} may hold more than tables")
+    state.set(state.schemas, name, None)
+
+
+def create_extension(cursor: Cursor, state: State) -> None:
+    cursor.take("if not exists")
+    name = cursor.name()
+    require(name in _EXTENSIONS, f"the fold does not know the extension {name}")
+    cursor.take("with")
+    if cursor.take("schema"):
+        cursor.name()
+    cursor.end()
+
+
+def create_enum(cursor: Cursor, state: State) -> None:
+    key = state.place(cursor.qualified())
+    cursor.expect("as enum")
+    labels = [_label(item, last=True) for item in cursor.group().items()]
+    require(len(set(labels)) == len(labels), "a label is listed twice")
+    cursor.end()
+    _define(state, key, UserType(labels=dict.fromkeys(labels, "")))
+
+
+def create_domain(cursor: Cursor, state: State) -> None:
+    key = state.place(cursor.qualified())
+    cursor.take("as")
+    base = read_type(cursor, state)
+    cursor.end()
+    require(base.type == base.base_type and "." not in base.type, "a domain over such a type")
+    _define(state, key, UserType(base=base.type))
+
+
+def alter_type(cursor: Cursor, state: State) -> None:
+    key = state.resolve(cursor.qualified()) or ("", "")
+    require(key in state.types, "the fold does not know the type")
+    known = state.types[key]
+    if cursor.take("add value"):
+        may_exist, label = cursor.take("if not exists"), _label(cursor)
+        require(not known.base and (may_exist or label not in known.labels), "the label may exist")
+        if cursor.take("before", "after"):
+            require(_label(cursor) in known.labels, "no such label")
+        state.set(state.types, key, replace(known, labels={label: state.file, **known.labels}))
+    elif cursor.take("rename to"):
+        _rename_type(state, key, (key[0], cursor.name()))
+    else:
+        cursor.expect("owner to")
+        require(cursor.name() == "postgres", "another owner")
+    cursor.end()
+
+
+def _rename_type(state: State, old: Key, new: Key) -> None:
+    known = state.types[old]
+    _define(state, new, known)
+    state.set(state.types, old, None)
+    before, after = user_type(old), user_type(new, known.base)
+    for table in list(state.tables.values()):
+        for name, column in table.columns.items():
+            if column.type == before.type:
+                table = state.put(table.with_column(name, **after._asdict()))
+            require(column.type != f"{before.type}[]", "an array of the type")
+
+
+def _define(state: State, key: Key, defined: UserType) -> None:
+    user_type(key)
+    require(not state.is_taken(key), f"the name {key[1]} may be taken")
+    state.set(state.types, key, defined)
+
+
+def _label(cursor: Cursor, *, last: bool = False) -> str:
+    label = cursor.token("string").text
+    require(len(label.encode()) <= MAX_NAME_BYTES, "a label that is too long")
+    if last:
+        cursor.end()
+    return label
