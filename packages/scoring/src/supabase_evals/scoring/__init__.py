@@ -1,8 +1,33 @@
 """Capture the end state of a Supabase project as data, and score it with pure functions."""
 
+from supabase_evals.scoring.catalog import DATE_TYPES, Column, ColumnShape, HistoryRow, Index, Table
+from supabase_evals.scoring.checks.combining import all_of
+from supabase_evals.scoring.checks.files import (
+    file_exists,
+    file_is_unchanged,
+    text_of,
+)
+from supabase_evals.scoring.checks.projects import project_is_initialised, settings_of
+from supabase_evals.scoring.checks.rows import has_rows, rows_mention, rows_of
+from supabase_evals.scoring.checks.stacks import (
+    column_is_live,
+    history_of,
+    port_is_reported,
+    stack_is_running,
+    stacks_are_distinct,
+    table_is_only_in,
+)
+from supabase_evals.scoring.checks.worktrees import worktrees_are_distinct
+from supabase_evals.scoring.collector import capture
+from supabase_evals.scoring.errors import NotCapturedError
 from supabase_evals.scoring.evidence import CliCall, Evidence, Needs, Runtime
+from supabase_evals.scoring.facts import stack_facts
+from supabase_evals.scoring.files import File, Files
+from supabase_evals.scoring.metrics import common_metrics
 from supabase_evals.scoring.outcomes import Outcome, decide
 from supabase_evals.scoring.shell import Shell
+from supabase_evals.scoring.stacks.model import Database, Rows, Stack, Stacks
+from supabase_evals.scoring.stacks.query import query
 from supabase_evals.scoring.stored import Stored
 from supabase_evals.scoring.transcript import (
     Command,
@@ -21,27 +46,62 @@ from supabase_evals.scoring.verdicts import (
     passed,
     unknown,
 )
+from supabase_evals.scoring.worktrees import Worktree
 
 __all__ = [
+    "DATE_TYPES",
     "Check",
     "CliCall",
+    "Column",
+    "ColumnShape",
     "Command",
+    "Database",
     "Evidence",
+    "File",
     "FileEdit",
+    "Files",
+    "HistoryRow",
+    "Index",
     "Judgement",
     "Message",
     "Needs",
+    "NotCapturedError",
     "Outcome",
     "Question",
+    "Rows",
     "Runtime",
     "Shell",
+    "Stack",
+    "Stacks",
     "Status",
     "Stored",
+    "Table",
     "ToolCall",
     "Transcript",
     "Usage",
+    "Worktree",
+    "all_of",
+    "capture",
+    "column_is_live",
+    "common_metrics",
     "decide",
     "failed",
+    "file_exists",
+    "file_is_unchanged",
+    "has_rows",
+    "history_of",
     "passed",
+    "port_is_reported",
+    "project_is_initialised",
+    "query",
+    "rows_mention",
+    "rows_of",
+    "settings_of",
+    "stack_facts",
+    "stack_is_running",
+    "stacks_are_distinct",
+    "table_is_only_in",
+    "text_of",
     "unknown",
+    "worktrees_are_distinct",
 ]

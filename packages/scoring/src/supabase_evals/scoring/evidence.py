@@ -1,13 +1,22 @@
 """All that was seen of one trial."""
 
-from collections.abc import Mapping
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import JsonValue
 
+from supabase_evals.scoring.errors import NotCapturedError
+from supabase_evals.scoring.files import Files, by_depth
+from supabase_evals.scoring.migrations import Migrations
+from supabase_evals.scoring.stacks.model import Stack, Stacks
 from supabase_evals.scoring.stored import Stored
 from supabase_evals.scoring.transcript import Transcript
+from supabase_evals.scoring.worktrees import Worktree
+
+Part = Literal["files", "worktrees", "stacks", "migrations", "probes", "before"]
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,91 @@ class CliCall(Stored):
 
 
 class Evidence(Stored):
+    """A part that is None was not captured. The methods tell that from an empty one."""
+
     runtime: Runtime = Runtime()
     transcript: Transcript = Transcript()
     cli_calls: tuple[CliCall, ...] = ()
+    files: Files | None = None
+    worktrees: tuple[Worktree, ...] | None = None
+    stacks: Stacks | None = None
+    migrations: Mapping[str, Migrations | None] | None = None
+    """By project folder. None for a folder past the limit on replays."""
     probes: Mapping[str, JsonValue] = {}
     before: "Evidence | None" = None
+    gaps: Mapping[str, str] = {}
+    """Why a part that was asked for is missing."""
+
+    def why_missing(self, part: Part) -> str:
+        return self.gaps.get(part, f"the evidence has no {part} part: it was not asked for")
+
+    def stack_at(self, folder: str = ".", name: str | None = None) -> Stack:
+        """The folder's stack of that name, or of any. Its state may be `absent` or `unknown`."""
+        stacks = self.stacks or Stacks(doubts=(self.why_missing("stacks"),))
+        return stacks.at(posixpath.normpath(folder), name)
+
+    def migrations_at(self, folder: str = ".") -> Migrations:
+        """The project's migrations. A project with no such folder has none."""
+        if self.migrations is None:
+            raise NotCapturedError(self.why_missing("migrations"))
+        migrations = self.migrations.get(posixpath.normpath(folder), Migrations())
+        if migrations is None:
+            raise NotCapturedError(f"too many projects to replay the migrations of {folder}")
+        return migrations
+
+    def final_files(self) -> Files:
+        if self.files is None:
+            raise NotCapturedError(self.why_missing("files"))
+        return self.files
+
+    def at_start(self) -> "Evidence":
+        """What was captured before the agent began. If nothing was, every part is missing."""
+        parts = "files", "worktrees", "stacks", "migrations", "probes"
+        return self.before or Evidence(gaps=dict.fromkeys(parts, self.why_missing("before")))
+
+    def probed(self, key: str) -> JsonValue:
+        if key not in self.probes:
+            raise NotCapturedError(self.gaps.get("probes", f'no probe answered "{key}"'))
+        return self.probes[key]
+
+    def project(self, name: str | None = None, *, under: str = ".") -> str:
+        """The folder of the project at most two levels below `under`, for when the agent chose.
+
+        Of several, one with a running stack wins, then the shallowest. With none, this is where
+        it should have been, so that the checks on that folder fail and say why.
+        """
+        nearby = [
+            folder
+            for folder in self.final_files().projects
+            if re.fullmatch(r"\.|[^/]+(/[^/]+)?", _below(under, folder))
+        ]
+        return min(
+            nearby if name is None else _called(name, nearby),
+            key=lambda folder: (self.stack_at(folder).state != "running", by_depth(folder)),
+            default=posixpath.normpath(posixpath.join(under, name or ".")),
+        )
+
+    def worktree(self, name: str) -> Worktree | None:
+        """The worktree whose folder has that name, wherever it lies."""
+        if self.worktrees is None:
+            raise NotCapturedError(self.why_missing("worktrees"))
+        by_folder = {worktree.folder: worktree for worktree in self.worktrees}
+        folders = _called(name, by_folder)
+        return by_folder[min(folders, key=by_depth)] if folders else None
+
+
+def _below(parent: str, folder: str) -> str:
+    """The way from `parent` down to `folder`, or "" if there is none."""
+    if folder == parent:
+        return "."
+    prefix = "" if parent == "." else f"{parent}/"
+    return folder.removeprefix(prefix) if folder.startswith(prefix) else ""
+
+
+def _called(name: str, folders: Iterable[str]) -> list[str]:
+    """The folders of exactly that name, else the only one that has it as whole words."""
+    names = {folder: posixpath.basename(folder) for folder in folders}
+    words = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", re.IGNORECASE)
+    exact = [folder for folder in names if names[folder] == name]
+    near = [folder for folder in names if words.search(names[folder])]
+    return exact or (near if len(near) == 1 else [])

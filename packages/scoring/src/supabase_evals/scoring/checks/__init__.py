@@ -1,0 +1,1 @@
+"""The checks that evals share. The public names are in `scoring`."""

@@ -1,0 +1,15 @@
+"""One check out of several."""
+
+from collections.abc import Iterable
+
+from supabase_evals.scoring.verdicts import Check
+
+
+def all_of(checks: Iterable[Check]) -> Check:
+    """Failed if any failed, else unknown if any is, else passed, with the notes that decided."""
+    given = list(checks)
+    for status in ("failed", "unknown", "passed"):
+        if deciding := [check for check in given if check.status == status]:
+            notes = dict.fromkeys(check.notes for check in deciding if check.notes)
+            return Check(status=deciding[0].status, notes="; ".join(notes))
+    raise ValueError("all_of needs at least one check with a verdict")

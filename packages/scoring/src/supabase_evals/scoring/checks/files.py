@@ -1,0 +1,34 @@
+"""Checks on files."""
+
+from supabase_evals.scoring.evidence import Evidence
+from supabase_evals.scoring.verdicts import Check, failed, passed, unknown
+
+
+def text_of(evidence: Evidence, path: str) -> str | Check:
+    """The file's text, or the verdict that says why there is none."""
+    if evidence.files is None:
+        return unknown(evidence.why_missing("files"))
+    file = evidence.files.get(path)
+    if file is None:
+        return failed(f"there is no {path}")
+    return failed(f"{path} {file.unreadable or 'is not text'}") if file.text is None else file.text
+
+
+def file_exists(evidence: Evidence, path: str) -> Check:
+    """It is there, as text that can be read."""
+    text = text_of(evidence, path)
+    return text if isinstance(text, Check) else passed(f"{path} exists")
+
+
+def file_is_unchanged(evidence: Evidence, path: str) -> Check:
+    """A file of the seed still has the same bytes."""
+    if evidence.files is None:
+        return unknown(evidence.why_missing("files"))
+    seeded, file = evidence.files.seed.get(path), evidence.files.get(path)
+    if seeded is None or seeded.unreadable:
+        return unknown(f"the seed has no readable {path} to compare with")
+    if file is None or file.unreadable:
+        return failed(f"{path} {file.unreadable if file else 'was deleted'}")
+    if file.sha256 != seeded.sha256:
+        return failed(f"{path} was edited")
+    return passed(f"{path} is unchanged")

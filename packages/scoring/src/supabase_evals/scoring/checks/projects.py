@@ -1,0 +1,76 @@
+"""Checks on a project's config, which is supabase/config.toml or supabase/config.jsonc."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from supabase_evals.scoring.checks.files import text_of
+from supabase_evals.scoring.evidence import Evidence
+from supabase_evals.scoring.files import CONFIG_FILES
+from supabase_evals.scoring.verdicts import Check, failed, passed, unknown
+
+# The closing marks are optional so that an unclosed one is scanned once, and left to `json`.
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])", re.DOTALL)
+
+
+def project_is_initialised(evidence: Evidence, folder: str = ".") -> Check:
+    """The folder has a config, in either format, that parses and sets something."""
+    settings = _read(evidence, folder, _configs(evidence))
+    if isinstance(settings, Check):
+        return settings
+    where = posixpath.normpath(f"{folder}/supabase")
+    return passed(f"{where} has a config") if settings else failed(f"{where} has a blank config")
+
+
+def settings_of(evidence: Evidence, folder: str = ".") -> Mapping[str, object] | Check:
+    """What the config that the CLI reads sets, by dotted key, or the verdict that says why not."""
+    configs = _configs(evidence)
+    return _read(evidence, folder, configs[:1] if configs == CONFIG_FILES else configs)
+
+
+def _configs(evidence: Evidence) -> tuple[str, ...]:
+    """Version 2 reads only the TOML file. Later ones prefer the other."""
+    is_old = (evidence.runtime.cli_version or "").startswith("2.")
+    return CONFIG_FILES if is_old else CONFIG_FILES[::-1]
+
+
+def _read(evidence: Evidence, folder: str, configs: Sequence[str]) -> Mapping[str, object] | Check:
+    if evidence.files is None:
+        return unknown(evidence.why_missing("files"))
+    paths = [posixpath.normpath(f"{folder}/{config}") for config in configs]
+    path = next((path for path in paths if evidence.files.get(path)), None)
+    if path is None:
+        others = ", ".join(evidence.files.projects[:10]) or "none"
+        return failed(f"there is no {' or '.join(paths)}; projects found: {others}")
+    text = text_of(evidence, path)
+    if isinstance(text, Check):
+        return text
+    try:
+        return dict(_flatten(_parse(path, text)))
+    except (ValueError, RecursionError) as error:
+        return failed(f"{path} does not parse: {error}")
+
+
+def _parse(path: str, text: str) -> Mapping[str, object]:
+    if path.endswith(".toml"):
+        import tomli  # The CLI takes TOML 1.1, which tomllib does not.
+
+        return tomli.loads(text)
+    text = _COMMENT.sub(lambda match: match[1] or match[2] or " ", text)
+    config = json.loads(_TRAILING_COMMA.sub(r"\1", text))
+    if not isinstance(config, dict):
+        raise ValueError("expected an object")
+    return config
+
+
+def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in table.items():
+        # A quoted key with a dot in it is one key, and must not pass for the nested one.
+        name = prefix + (json.dumps(key) if "." in key else key)
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{name}.")
+        else:
+            yield name, value

@@ -1,0 +1,38 @@
+"""SQL for an eval's own probe."""
+
+from pydantic import JsonValue
+
+from supabase_evals.scoring.errors import NotCapturedError
+from supabase_evals.scoring.shell import Shell
+from supabase_evals.scoring.stacks.model import Stack
+
+MAX_QUERY_ROWS = 1000
+
+
+def query(shell: Shell, stack: Stack, statement: str) -> JsonValue:
+    """Run one read-only statement: a list of its first rows, each an object by column name.
+
+    None if the stack is not running, or if the statement names something that it lacks. Values
+    that JSON has no type for come as text. Any other trouble raises NotCapturedError.
+    """
+    if stack.state != "running" or stack.db_url is None:
+        return None
+
+    import psycopg
+    from psycopg.rows import dict_row
+    from pydantic_core import to_jsonable_python
+
+    from supabase_evals.scoring.stacks.database import connect, first_line
+
+    errors = psycopg.errors
+    try:
+        with connect(shell, stack.db_url) as connection:
+            connection.execute("set search_path = pg_catalog, public, extensions")
+            cursor = connection.cursor(row_factory=dict_row).execute(statement.encode())
+            rows = cursor.fetchmany(MAX_QUERY_ROWS)
+    except (errors.UndefinedTable, errors.UndefinedColumn, errors.InvalidSchemaName):
+        return None
+    except psycopg.Error as error:
+        raise NotCapturedError(f"a query of {stack.label} failed: {first_line(error)}") from error
+    answer: JsonValue = to_jsonable_python(rows, bytes_mode="hex", fallback=str)
+    return answer
