@@ -215,10 +215,11 @@ def test_ddl_counts_only_when_it_goes_to_a_database(text, count):
         "true && " * 5_000 + "supabase start",
         "( " * 2_000 + "supabase start" + " )" * 2_000,
         "a=xx; " + "a=$a$a; " * 60 + "supabase start",
+        "supabase start; " + "a | " * 40_000,
         "supabase start; echo 'never closed",
         "echo \0 \ud800; supabase start",
     ],
-    ids=["long", "deep", "doubling", "unclosed", "odd characters"],
+    ids=["long", "deep", "doubling", "endless pipe", "unclosed", "odd characters"],
 )
 def test_awkward_text_is_still_read(text):
     transcript = Transcript.model_construct(steps=(Command.model_construct(command=text),))
@@ -237,27 +238,10 @@ def test_quoted_words_are_read_as_bash_reads_them(words):
     assert list(command.argv[2:]) == by_bash.decode().split("\0")[:-1]
 
 
+TOKENS = "supabase,npx,pnpm,env,-C,timeout,cd,popd,bash,-c,export,a=1,--,if,E,<<E,<<<,$(,&&"
+
+
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *shlex.split(
-                    "supabase npx env timeout cd bash -c export a=1 -- ( ) $( ` && | > <<E E"
-                ),
-                "\n",
-                "'",
-                '"',
-                "<<<",
-                "if",
-                "{",
-                "}",
-                "popd",
-                "-C",
-                "pnpm",
-            ]
-        )
-    )
-)
+@given(st.lists(st.sampled_from([*TOKENS.split(","), *"(){}`|>'\"\n"])))
 def test_any_text_is_read_without_an_error(tokens):
     assert all(command.argv for command in simple_commands(ran(" ".join(tokens))))

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from supabase_evals.scoring.rates import Change, Rate, compare_rates
 
@@ -21,6 +22,15 @@ class Tally:
     cli_version: str | None = None
     source: str = "model"
     errors: int = 0
+
+
+class Series(NamedTuple):
+    """What must be equal for the trials of two nights to be pooled."""
+
+    arm: str
+    eval: str
+    agent: str
+    source: str
 
 
 def what_changed(
@@ -48,29 +58,27 @@ def what_changed(
         versions = frozenset(tally.cli_version for tally in tallies)
         # An arm that is on one side only would move the pooled rate without any change.
         shares = pool_arms and None not in versions and before.runs and after.runs
-        group = groups[cell] = (series(tallies[0])[1:], versions) if shares else cell
+        group = groups[cell] = (series(tallies[0])._replace(arm=""), versions) if shares else cell
         pooled_before, pooled_after = pairs.get(group, (Rate(), Rate()))
         pairs[group] = pooled_before + before, pooled_after + after
     changes = compare_rates(pairs)
     return {cell: changes[group] for cell, group in groups.items()}
 
 
-def series(tally: Tally) -> tuple[str, ...]:
-    """What must be equal for the trials of two nights to be pooled."""
-    return tally.arm, tally.eval, tally.agent, tally.source
+def series(tally: Tally) -> Series:
+    return Series(tally.arm, tally.eval, tally.agent, tally.source)
 
 
-def recent_nights(
-    nights: Iterable[Iterable[Tally]], count: int
-) -> dict[tuple[str, ...], list[Tally]]:
-    """The tallies of each series, from the last `count` nights on which it was scored."""
-    kept: dict[tuple[str, ...], deque[list[Tally]]] = defaultdict(lambda: deque(maxlen=count))
+def recent_nights(nights: Iterable[Iterable[Tally]], count: int) -> dict[Series, list[Tally]]:
+    """Each series' tallies from the last `count` nights that scored it. The freshest is last."""
+    kept: dict[Series, deque[list[Tally]]] = {}
     for night in nights:
         grouped = defaultdict(list)
         for tally in night:
             grouped[series(tally)].append(tally)
         for key, tallies in grouped.items():
             if any(tally.rate.runs for tally in tallies):
+                kept[key] = kept.pop(key, deque(maxlen=count))
                 kept[key].append(tallies)
     return {key: [tally for night in recent for tally in night] for key, recent in kept.items()}
 

@@ -10,6 +10,8 @@ from supabase_evals.scoring.transcript import Command, Transcript
 
 MAX_COMMAND_CHARS = 200_000
 MAX_SHELL_DEPTH = 8
+# The parser takes time and memory in the square of the number of pipes or expansions.
+_WITHIN_LIMIT = re.compile(r"[^|$]*(?:[|$][^|$]*){0,2000}")
 
 _SHELLS = {"bash", "dash", "sh", "zsh"}
 _DIRECTORY_CHANGES = {"cd", "pushd", "popd"}
@@ -92,7 +94,9 @@ def _read(
 ) -> Iterator[SimpleCommand]:
     from supabase_evals.scoring.invocations.syntax import read_script
 
-    found = list(read_script(script[:MAX_COMMAND_CHARS]))
+    readable = next(_WITHIN_LIMIT.finditer(script, 0, MAX_COMMAND_CHARS))[0]
+    script_exit = script_exit if readable == script else None
+    found = list(read_script(readable))
     inert = _DIRECTORY_CHANGES | _DECLARATIONS
     alone = sum(bool(item.words) and item.words[0] not in inert for item in found) == 1
     scopes: dict[tuple[int, ...], _Scope] = {(): outer}

@@ -24,6 +24,7 @@ RUNNERS = {"bunx": "-p --package", "npx": "-p --package --cache", "pnpx": "--pac
 # Each with the verbs by which it runs a package's program.
 MANAGERS = {"bun": "x run", "npm": "exec x", "pnpm": "dlx exec", "yarn": "dlx exec run"}
 _MANAGER_OPTIONS = "-p --package -C --dir --cwd --prefix"
+_MAX_WRAPPERS = 32
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
@@ -43,7 +44,7 @@ def program_name(word: str) -> str:
 def unwrap(words: Sequence[str], inherited: Mapping[str, str]) -> Unwrapped:
     argv, env, chdir = deque(words), dict(inherited), None
     wrappers: list[str] = []
-    while argv:
+    while argv and len(wrappers) < _MAX_WRAPPERS:
         name, whole = program_name(argv[0]), argv.copy()
         takes_value = _MANAGER_OPTIONS if name in MANAGERS else (_WRAPPERS | RUNNERS).get(name)
         if takes_value is None:

@@ -4,14 +4,20 @@ import asyncio
 from functools import cache
 from typing import Annotated
 
+import pydantic_ai
 from pydantic import BaseModel, StrictBool, StringConstraints
 from pydantic_ai import Agent, ToolOutput, UnexpectedModelBehavior
 from pydantic_ai.models import infer_model
 
 from supabase_evals.scoring.verdicts import Question
 
+# It would be drawn into the middle of a run's progress display.
+pydantic_ai.BANNER_ENABLED = False
+
 # For replies that are not a verdict. The provider's SDK retries a 429, a 5xx or a lost connection.
 _ATTEMPTS = 3
+# Room for reasoning, and a bound on what one reply can cost.
+_MAX_TOKENS = 8_000
 
 
 class Verdict(BaseModel):
@@ -42,6 +48,7 @@ async def _request(model: str, question: Question, timeout_sec: float) -> Verdic
         instructions=question.policy,
         output_type=ToolOutput(Verdict, name="verdict"),
         retries=_ATTEMPTS - 1,
+        model_settings={"max_tokens": _MAX_TOKENS},
     )
     try:
         async with agent, asyncio.timeout(timeout_sec):
