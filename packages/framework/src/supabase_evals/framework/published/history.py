@@ -25,6 +25,8 @@ class Unscored(Published):
     suite: str | None = None
     cli_version: str | None = None
     run: int | None = None
+    status: str = "error"
+    """One of "error", "unjudged", or "missing" for one that left no record."""
     reason: str
     source_path: str | None = None
     scripted: str | None = None
@@ -50,7 +52,7 @@ def archives_of(path: Path) -> list[Path]:
 def read_history(
     path: str | os.PathLike[str], on_damage: Callable[[RecordError], None] | None = None
 ) -> Iterator[Night]:
-    """Each line in turn, one in memory at a time. A damaged one goes to `on_damage`, or is raised."""
+    """One line at a time. A damaged one goes to `on_damage`, or else is raised."""
     for file in [*archives_of(Path(path)), Path(path)]:
         for number, line in enumerate(_lines(file), 1):
             if not line.strip():

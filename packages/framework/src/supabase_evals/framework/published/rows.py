@@ -40,6 +40,16 @@ class RowCheck(Published):
     judge_notes: str | None = None
 
 
+class Context(Published):
+    """What the site shows of a trial, and the original's format has no key for."""
+
+    agent: str | None = None
+    area: str | None = None
+    journey_phase: str | None = None
+    known_red: str | None = None
+    control: str | None = None
+
+
 class Row(Published):
     """A trial that passed or failed. One that errored has no row."""
 
@@ -70,6 +80,8 @@ class Row(Published):
     source_path: str | None = None
     scripted: str | None = None
     """Only on a row that is not a model's result: "scripted-model" or "solution"."""
+    context: Context | None = None
+    """Only in the history."""
 
 
 def read_export(path: str | os.PathLike[str]) -> list[Row]:

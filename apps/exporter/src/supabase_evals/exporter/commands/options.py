@@ -1,0 +1,56 @@
+"""Flags that several subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from supabase_evals.exporter.plan import Plan
+from supabase_evals.exporter.sources import Sources
+from supabase_evals.framework.commands.options import DEFAULT_RESULTS, split_names
+from supabase_evals.framework.planning import Selection
+
+Results = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The stored trials. Default: results, if no other input is given."),
+]
+Exports = Annotated[
+    list[Path] | None,
+    Option("--export", metavar="FILE", help="An export, ours or the original's. May be repeated."),
+]
+Histories = Annotated[
+    list[Path] | None,
+    Option("--history", metavar="FILE", help="A history, for trends and changes. May be repeated."),
+]
+PlanFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="From `ci prepare`. Trials that it planned and that are absent "
+    "count as missing."),
+]  # fmt: skip
+IncludeScripted = Annotated[
+    bool, Option("--include-scripted", help="Also export scripted trials, under their own names.")
+]
+PoolArms = Annotated[
+    bool,
+    Option("--pool-arms", help="Test the arms that share an agent and a CLI version together."),
+]
+
+
+def sources_of(
+    results: Path | None,
+    exports: list[Path] | None = None,
+    histories: list[Path] | None = None,
+    plan: Path | None = None,
+    filters: tuple[list[str] | None, ...] = (),
+) -> Sources:
+    """`filters` are suites, experiment suites, experiments and evals."""
+    if results is None and (plan or not (exports or histories)):
+        results = DEFAULT_RESULTS
+    names = [split_names(values) for values in filters or [None] * 4]
+    return Sources(
+        results=results,
+        exports=exports or (),
+        histories=histories or (),
+        plan=Plan.read(plan) if plan else None,
+        selection=Selection(names[0], names[1], names[2], names[3]),
+    )

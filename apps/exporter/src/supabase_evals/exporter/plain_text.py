@@ -1,0 +1,17 @@
+"""Terminal output as text that a page can hold."""
+
+import re
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+# Among them the marks that reorder text, which could make a command read as another.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    lines = re.sub(r"\r\n?", "\n", _ESCAPES.sub("", text))
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", lines).strip("\n")
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(plain(text).split())
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"

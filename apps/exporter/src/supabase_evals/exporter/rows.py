@@ -1,0 +1,108 @@
+"""A stored trial as a row in the original's format."""
+
+import json
+
+from pydantic import JsonValue
+
+from supabase_evals.framework import StoredTrial, TrialRecord
+from supabase_evals.framework.published.rows import METRICS_CHECK, Context, Display, Row, RowCheck
+from supabase_evals.framework.store import RECORD_FILE
+from supabase_evals.scoring import Check
+
+# The original's web app refuses a whole file for one value outside its lists.
+_AGENTS = {"ai-sdk", "claude-code", "codex", "grok", "opencode"}
+_PROVIDERS = {"anthropic", "openai", "moonshotai", "spacexai"}
+_EFFORTS = {"minimal", "low", "medium", "high", "max"}
+
+
+def published_name(record: TrialRecord) -> str:
+    """Nothing but a model's own results on the real stack goes under a model's arm."""
+    if record.source == "scripted-model":
+        return f"{record.arm}+scripted"
+    if record.source == "model" and record.environment.offline_stack:
+        return f"{record.arm}+offline"
+    return record.arm
+
+
+def row_of(trial: StoredTrial, control: str | None) -> Row:
+    record = trial.record
+    metadata, agent, activity = record.eval.metadata, record.agent, record.activity
+    seconds = record.stage_seconds.get("act")
+    return Row(
+        experiment=published_name(record),
+        experiment_display=_display(record),
+        eval=record.eval.id,
+        stage=metadata.stage,
+        product=metadata.product,
+        topic=metadata.topic,
+        suite=record.eval.suite,
+        interface=metadata.interface or "cli",
+        cli_version=record.environment.cli_version,
+        passed=record.outcome == "passed",
+        checks=_checks(record),
+        skills={
+            "available": list(agent.skills),
+            "loaded": list(activity.skills_loaded if activity else ()),
+        },
+        usage=_usage(record) or None,
+        step_count=activity.step_count if activity else None,
+        tool_call_count=activity.tool_call_count if activity else None,
+        agent_run_duration_ms=None if seconds is None else round(seconds * 1000),
+        prompt=record.eval.prompt,
+        prompt_source_path=f"evals/{record.eval.suite}/{record.eval.id}/PROMPT.md",
+        run=record.run,
+        source_path="/".join([*trial.path.parts[-3:], RECORD_FILE]),
+        scripted=None if record.source == "model" else record.source,
+        context=Context(
+            agent=" ".join(filter(None, [agent.name, agent.model, agent.effort])),
+            area=metadata.area,
+            journey_phase=metadata.journey_phase,
+            known_red=record.known_red,
+            control=control,
+        ),
+    )
+
+
+def _display(record: TrialRecord) -> Display | None:
+    agent = record.agent
+    if record.source != "model" or agent.name not in _AGENTS or agent.provider not in _PROVIDERS:
+        return None
+    return Display(
+        agent=agent.name,
+        model_provider=agent.provider,
+        model_id=agent.model or "",
+        reasoning_effort=agent.effort if agent.effort in _EFFORTS else None,
+    )
+
+
+def _checks(record: TrialRecord) -> tuple[RowCheck, ...]:
+    """The format has only true and false, so an unknown or skipped check is left out."""
+    checks = [_check(check) for check in record.checks if check.status in ("passed", "failed")]
+    if record.metrics:
+        notes = json.dumps(dict(record.metrics), separators=(",", ":"), ensure_ascii=False)
+        checks.append(RowCheck(name=METRICS_CHECK, passed=True, notes=notes))
+    return tuple(checks)
+
+
+def _check(check: Check) -> RowCheck:
+    reason = check.judgement.reason if check.judgement else None
+    return RowCheck(
+        name=check.name,
+        passed=check.status == "passed",
+        notes=check.notes if check.notes not in ("", reason) else None,
+        judge_notes=reason,
+    )
+
+
+def _usage(record: TrialRecord) -> list[JsonValue]:
+    return [
+        {
+            "model": usage.model,
+            "inputTokens": usage.input_tokens,
+            "cacheReadInputTokens": usage.cache_read_tokens,
+            "cacheWriteInputTokens": usage.cache_write_tokens,
+            "outputTokens": usage.output_tokens,
+        }
+        for usage in (record.activity.usage if record.activity else ())
+        if record.source == "model"
+    ]

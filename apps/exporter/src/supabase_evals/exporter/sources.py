@@ -1,0 +1,89 @@
+"""The inputs that a command was given."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from supabase_evals.exporter.board import Board, gather
+from supabase_evals.exporter.plan import Plan
+from supabase_evals.exporter.results import read_results
+from supabase_evals.exporter.runs import Run
+from supabase_evals.framework.errors import EvalsError, refuse_unknown
+from supabase_evals.framework.planning import Selection
+from supabase_evals.framework.published import read_export
+from supabase_evals.framework.suites import EVAL_SUITES, PAIRINGS
+
+
+def report(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Sources:
+    results: Path | None = None
+    exports: Sequence[Path] = ()
+    histories: Sequence[Path] = ()
+    plan: Plan | None = None
+    selection: Selection = field(default_factory=Selection)
+    notices: list[str] = field(default_factory=list)
+    """What was damaged or left out so far."""
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+        report(message)
+
+    def runs(self) -> list[Run]:
+        """A cell comes whole from one source: the results, or else the last export that has it."""
+        groups = [[Run.of_row(row) for row in read_export(file)] for file in self.exports]
+        if self.results:
+            groups.append(read_results(self.results, self.plan, self.notice))
+        owners = {(run.eval, run.arm): group for group in groups for run in group}
+        runs = [run for group in groups for run in group if owners[run.eval, run.arm] is group]
+        selected = _select(runs, self.selection)
+        places = ", ".join(map(str, filter(None, [self.results, *self.exports])))
+        if places and not selected:
+            raise EvalsError(
+                f"{places}: no trial{' matches' if runs else 's'}. Nothing is written."
+            )
+        return selected
+
+    def board(self, *, carry_over: bool, pool_arms: bool = False) -> Board:
+        runs = self.runs()
+        cells = gather(
+            runs,
+            self.histories,
+            self.notice,
+            carry_over=carry_over or not runs,
+            pool_arms=pool_arms,
+        )
+        if not cells:
+            raise EvalsError("No results were given, and no history with any. Nothing is written.")
+        return Board(cells, self.notices)
+
+
+def _select(runs: list[Run], selection: Selection) -> list[Run]:
+    names = [_names(run) for run in runs]
+    filters = {
+        "suite": (selection.suites, EVAL_SUITES),
+        "experiment suite": (selection.experiment_suites, tuple(PAIRINGS)),
+        "experiment": (selection.experiments, ()),
+        "eval": (selection.evals, ()),
+    }
+    for kind, (wanted, standard) in filters.items():
+        refuse_unknown(kind, wanted, sorted({*standard, *(n for run in names for n in run[kind])}))
+    return [
+        run
+        for run, known_as in zip(runs, names, strict=True)
+        if all(not wanted or known_as[kind] & {*wanted} for kind, (wanted, _) in filters.items())
+    ]
+
+
+def _names(run: Run) -> dict[str, set[str]]:
+    holder = run.trial.record if run.trial else run.row
+    return {
+        "suite": {run.suite},
+        "experiment suite": {(holder and holder.experiment_suite) or run.suite},
+        "experiment": {run.arm, run.arm.partition("+")[0]},
+        "eval": {run.eval},
+    }

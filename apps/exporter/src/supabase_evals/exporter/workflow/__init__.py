@@ -1,0 +1,1 @@
+"""What the refresh workflow does. Its YAML only calls this."""
