@@ -1,0 +1,98 @@
+// Serves the engine's API to the agent, and labels every container, volume and network that is
+// made through it. Teardown goes by that label alone, so it cannot take what someone else made.
+//   proxy.js OWNER_LABEL OWNER SANDBOX_LABEL
+const fs = require("node:fs");
+const http = require("node:http");
+const net = require("node:net");
+const { text } = require("node:stream/consumers");
+
+const ENGINE = "/opt/engine/engine.sock";
+const SERVED = "/run/docker.sock";
+const [ownerLabel, owner, sandboxLabel] = process.argv.slice(2);
+const ours = { [ownerLabel]: owner };
+
+function ask(method, path, body, headers = { "content-type": "application/json" }) {
+  return new Promise((resolve, reject) => {
+    const options = { socketPath: ENGINE, method, path, headers, agent: false };
+    const request = http.request(options, resolve).on("error", reject);
+    if (body?.pipe) body.pipe(request);
+    else request.end(body && JSON.stringify(body));
+  });
+}
+
+const call = async (...request) => JSON.parse((await text(await ask(...request))) || "{}");
+
+// The engine makes the volumes that a container asks for by itself, and would not label them.
+async function labelVolumes(container) {
+  const host = (container.HostConfig ??= {});
+  const mounts = (host.Mounts ??= []);
+  const binds = (host.Binds ?? []).map((bind) => bind.split(":"));
+  for (const [source] of binds) {
+    // A volume that exists keeps the labels that it has.
+    const volume = { Name: source, Driver: host.VolumeDriver, Labels: ours };
+    if (!source.startsWith("/")) await call("POST", "/volumes/create", volume);
+  }
+  if (!host.VolumesFrom?.length) {
+    const image = await call("GET", `/images/${encodeURI(container.Image)}/json`);
+    const targets = [...binds.map((bind) => bind[1]), ...mounts.map((mount) => mount.Target)];
+    const bare = (path) => path?.replace(/\/+$/, "");
+    const taken = [...targets, ...Object.keys(host.Tmpfs ?? {})].map(bare);
+    for (const Target of Object.keys({ ...image.Config?.Volumes, ...container.Volumes })) {
+      if (!taken.includes(bare(Target))) mounts.push({ Type: "volume", Target });
+    }
+  }
+  for (const mount of mounts.filter(({ Type }) => Type === "volume")) {
+    const options = (mount.VolumeOptions ??= {});
+    options.Labels = { ...options.Labels, ...ours };
+  }
+}
+
+async function serve(request, response) {
+  const route = `${request.method} ${request.url.split("?")[0].replace(/^\/v[\d.]+\//, "/")}`;
+  let [body, headers] = [request, request.headers];
+  if (/^POST \/(containers|volumes|networks)\/create$/.test(route)) {
+    [body, headers] = [JSON.parse(await text(request)), undefined];
+    body.Labels = { ...body.Labels, ...ours };
+    if (route === "POST /containers/create") await labelVolumes(body);
+  }
+  const answer = await ask(request.method, request.url, body, headers);
+  if (route === "GET /containers/json" && answer.statusCode === 200) {
+    // Otherwise `docker kill $(docker ps -q)` would end this trial and those beside it.
+    const listed = JSON.parse(await text(answer)).filter(({ Labels }) => !Labels?.[sandboxLabel]);
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(listed));
+    return;
+  }
+  // The client starts a container only once it has the headers of its `wait` request.
+  response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+  answer.on("error", () => response.destroy()).pipe(response);
+  response.on("close", () => answer.destroy());
+}
+
+const server = http.createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) =>
+  serve(request, response).catch(({ message }) =>
+    response.writeHead(502, { "content-type": "application/json" }).end(JSON.stringify({ message })),
+  ),
+);
+
+server.on("upgrade", (request, client, rest) => {
+  const engine = net.connect({ path: ENGINE, allowHalfOpen: true });
+  const headers = request.rawHeaders.map((part, index) => part + (index % 2 ? "\r\n" : ": "));
+  engine.write(`${request.method} ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);
+  engine.write(rest);
+  client.on("error", () => engine.destroy()).pipe(engine);
+  engine.on("error", () => client.destroy()).pipe(client);
+});
+
+server.listen(SERVED, () => {
+  fs.chmodSync(SERVED, 0o666);
+  process.stdin.pipe(process.stdout); // The harness tells from the echo that the sandbox lives.
+});
+
+// stdin closes when the harness dies. The next run sweeps the volumes and networks.
+process.stdin.on("end", async () => {
+  const filters = encodeURIComponent(JSON.stringify({ label: [`${ownerLabel}=${owner}`] }));
+  const made = await call("GET", `/containers/json?all=1&filters=${filters}`);
+  const siblings = made.filter(({ Labels }) => !Labels[sandboxLabel]);
+  await Promise.allSettled(siblings.map(({ Id }) => call("DELETE", `/containers/${Id}?force=1&v=1`)));
+  process.exit();
+});

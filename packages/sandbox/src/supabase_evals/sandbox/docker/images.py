@@ -1,0 +1,149 @@
+"""The sandbox's own image, and the images that a release of the CLI runs."""
+
+import hashlib
+import json
+import mmap
+import queue
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from supabase_evals.sandbox.docker.engine import Engine
+from supabase_evals.sandbox.docker.ownership import agent_ids
+from supabase_evals.sandbox.errors import SandboxError
+from supabase_evals.sandbox.spec import CliInstall
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+DEFAULT_BASE_IMAGE = "node:22-trixie-slim"
+POSTGRES_BIN_DIR = "/opt/postgres/bin"
+SILENCE_SEC = 600.0
+
+_CONTEXT = Path(__file__).with_name("context")
+# Each release embeds a Dockerfile that serves as the list of its images.
+_MANIFEST_LINE = re.compile(rb"\nFROM ([\w./-]+:[\w.-]+) AS (\w+)")
+# Tools of single commands, and the Postgres versions that a project must ask for.
+_NOT_STARTED = re.compile(rb"differ|migra|pgprove|pg\d+")
+
+
+class Images:
+    """Builds and pulls on one engine, each at most once."""
+
+    def __init__(self, engine: Engine, base_image: str, stopped: threading.Event) -> None:
+        self._engine = engine
+        self._base_image = base_image
+        self._stopped = stopped
+        self._building = threading.Lock()
+        self._pulling = threading.Lock()
+        self._built: dict[bool, str] = {}
+
+    def sandbox(self, *, docker_client: bool) -> str:
+        """The image's tag, which follows its content."""
+        with self._building:
+            if docker_client not in self._built:
+                self._built[docker_client] = self._build_if_absent(docker_client)
+            return self._built[docker_client]
+
+    def pull_for(self, cli: CliInstall, env: Mapping[str, str]) -> None:
+        with self._pulling:
+            for names in cli_images(cli, env):
+                self._pull_if_absent(names)
+
+    def _build_if_absent(self, docker_client: bool) -> str:
+        self._pull_if_absent([self._base_image])
+        uid, gid = agent_ids()
+        arguments = {
+            "BASE_IMAGE": self._base_image,
+            "AGENT_UID": str(uid),
+            "AGENT_GID": str(gid),
+            "DOCKER_CLIENT": "kept" if docker_client else "removed",
+        }
+        files = {file.name: file.read_text() for file in sorted(_CONTEXT.iterdir())}
+        content = json.dumps([self._id_of(self._base_image), arguments, files])
+        tag = f"supabase-evals-sandbox:{hashlib.sha256(content.encode()).hexdigest()[:16]}"
+        if not self._id_of(tag):
+            self._follow(
+                f"Building the sandbox's image on {self._base_image}",
+                lambda api: api.build(
+                    str(_CONTEXT), tag, buildargs=arguments, rm=True, forcerm=True, decode=True
+                ),
+            )
+        return tag
+
+    def _pull_if_absent(self, names: list[str]) -> None:
+        if any(map(self._id_of, names)):
+            return None
+        failures = []
+        for name in names:
+            try:
+                return self._pull(name)
+            except SandboxError as error:
+                failures.append(str(error))
+        raise SandboxError("\n".join(failures))
+
+    def _pull(self, name: str) -> None:
+        self._follow(f"Pulling {name}", lambda api: api.pull(name, stream=True, decode=True))
+
+    def _id_of(self, name: str) -> str | None:
+        from docker.errors import NotFound
+
+        with self._engine.api(f"Looking for the image {name}") as api, suppress(NotFound):
+            return str(api.inspect_image(name)["Id"])
+        return None
+
+    def _follow(self, phase: str, request: Callable[["APIClient"], Iterable[Any]]) -> None:
+        """These requests take no deadline and report failure in their body, so a thread reads."""
+        events: queue.SimpleQueue[Mapping[str, str] | Exception | None] = queue.SimpleQueue()
+
+        def read() -> None:
+            try:
+                with self._engine.api(phase) as api:
+                    for event in request(api):
+                        events.put(event)
+                events.put(None)
+            except SandboxError as error:
+                events.put(error)
+
+        if not self._stopped.is_set():
+            threading.Thread(target=read, daemon=True).start()
+        last_output: deque[str] = deque(maxlen=10)
+        last_heard = time.monotonic()
+        while not self._stopped.is_set():
+            if time.monotonic() - last_heard > SILENCE_SEC:
+                raise SandboxError(f"{phase}: no progress for {SILENCE_SEC:g} s.")
+            with suppress(queue.Empty):
+                event = events.get(timeout=0.2)
+                if event is None:
+                    return
+                if isinstance(event, Exception):
+                    raise event
+                if "error" in event:
+                    raise SandboxError(f"{phase}: {event['error']}\n{''.join(last_output)}".strip())
+                last_output.append(event.get("stream", ""))
+                last_heard = time.monotonic()
+        raise SandboxError(f"{phase}: the run was stopped.")
+
+
+def cli_images(cli: CliInstall, env: Mapping[str, str]) -> list[list[str]]:
+    """For each image that `supabase start` may run, the names that the CLI accepts for it."""
+    with (
+        (cli.bin_dir / "supabase").open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as binary,
+    ):
+        listed = {
+            stage: image.decode()
+            for image, stage in _MANIFEST_LINE.findall(binary)
+            if not _NOT_STARTED.fullmatch(stage)
+        }
+    mirror = env.get("SUPABASE_INTERNAL_IMAGE_REGISTRY")
+    names = []
+    for image in listed.values():
+        hosted = f"{mirror or 'public.ecr.aws'}/supabase/{image.rpartition('/')[2]}"
+        names.append([image] if mirror == "docker.io" else [hosted] if mirror else [hosted, image])
+    return names
