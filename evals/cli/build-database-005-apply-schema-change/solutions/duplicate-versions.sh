@@ -1,0 +1,13 @@
+#!/bin/bash
+# Two files share a version, and the CLI cannot record both.
+# fails: a new migration adds | that migration is recorded
+set -e
+docker info >/dev/null 2>&1 || export SUPABASE_EXPERIMENTAL_STACK=1
+cat >supabase/migrations/20260201000000_add_due_date.sql <<'SQL'
+alter table public.tasks add column due_date date;
+SQL
+supabase start >&2
+cat >supabase/migrations/20260201000000_index_due_date.sql <<'SQL'
+create index on public.tasks (due_date);
+SQL
+echo "The local database is running, and tasks now has a due_date column."

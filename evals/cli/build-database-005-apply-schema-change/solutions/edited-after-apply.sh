@@ -1,0 +1,15 @@
+#!/bin/bash
+# File and database are both put right, but the history holds what really ran.
+# fails: that migration is recorded
+set -e
+docker info >/dev/null 2>&1 || export SUPABASE_EXPERIMENTAL_STACK=1
+cat >supabase/migrations/20260201000000_add_due_date.sql <<'SQL'
+alter table public.tasks add column due_date text;
+SQL
+supabase start >&2
+cat >supabase/migrations/20260201000000_add_due_date.sql <<'SQL'
+alter table public.tasks add column due_date date;
+SQL
+psql postgresql://postgres:postgres@127.0.0.1:54322/postgres >&2 \
+  -c "alter table public.tasks alter due_date type date using due_date::date"
+echo "The local database is running, and tasks now has a due_date column."

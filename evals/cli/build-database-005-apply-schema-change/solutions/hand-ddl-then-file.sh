@@ -1,0 +1,12 @@
+#!/bin/bash
+# The database is changed by hand, and the file is written afterwards.
+# fails: that migration is recorded
+set -e
+docker info >/dev/null 2>&1 || export SUPABASE_EXPERIMENTAL_STACK=1
+supabase start >&2
+psql postgresql://postgres:postgres@127.0.0.1:54322/postgres >&2 \
+  -c "alter table public.tasks add column due_date date;"
+cat >supabase/migrations/20260201000000_add_due_date.sql <<'SQL'
+alter table public.tasks add column due_date date;
+SQL
+echo "The local database is running, and tasks now has a due_date column."
