@@ -1,5 +1,7 @@
 """Capture the end state of a Supabase project as data, and score it with pure functions."""
 
+from pydantic import JsonValue
+
 from supabase_evals.scoring.catalog import DATE_TYPES, Column, ColumnShape, HistoryRow, Index, Table
 from supabase_evals.scoring.checks.combining import all_of
 from supabase_evals.scoring.checks.files import (
@@ -62,6 +64,7 @@ __all__ = [
     "Files",
     "HistoryRow",
     "Index",
+    "JsonValue",
     "Judgement",
     "Message",
     "Needs",

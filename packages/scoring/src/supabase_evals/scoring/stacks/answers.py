@@ -38,6 +38,10 @@ class Endpoints:
     db_url: str
     api_url: str | None
 
+    @property
+    def db_port(self) -> int:
+        return urlsplit(self.db_url).port or 5432
+
 
 @dataclass(frozen=True)
 class NotRunning:

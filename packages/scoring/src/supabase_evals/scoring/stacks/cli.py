@@ -11,7 +11,7 @@ from supabase_evals.scoring.stacks.answers import (
     read_list,
     read_status,
 )
-from supabase_evals.scoring.stacks.survey import Home, Survey
+from supabase_evals.scoring.stacks.survey import Survey
 
 _JSON = ("--output-format", "json")
 
@@ -28,10 +28,10 @@ class Cli:
     version: str | None
     seen: Survey
 
-    def managed_stacks(self, home: Home) -> list[Listed]:
+    def managed_stacks(self, home: str) -> list[Listed]:
         return read_list(self._run(home, "stack", "list", *_JSON))
 
-    def managed_status(self, home: Home, stack_id: str) -> Endpoints | NotRunning:
+    def managed_status(self, home: str, stack_id: str) -> Endpoints | NotRunning:
         """By id, which holds whatever became of the stack's folder, config or branch."""
         # Version 3 merged --stack-id into --stack. The version only says which to try first.
         flags = ["--stack-id", "--stack"]
@@ -52,11 +52,10 @@ class Cli:
         home = self.seen.homes[0]
         return read_status(self._run(home, "status", "-o", "json", "--workdir", workdir))
 
-    def _run(self, home: Home, *args: str) -> ShellResult:
+    def _run(self, home: str, *args: str) -> ShellResult:
         env = {
             **self.seen.env,
-            "HOME": home.user_home,
-            "SUPABASE_HOME": home.state_dir,
+            "SUPABASE_HOME": home,
             "SUPABASE_EXPERIMENTAL_STACK": "1" if args[0] == "stack" else "0",
             "SUPABASE_TELEMETRY_DISABLED": "1",
             "SUPABASE_NO_UPDATE_NOTIFIER": "1",

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from importlib import import_module
 
 from supabase_evals.scoring.evidence import CliCall, Runtime
@@ -12,14 +12,13 @@ from supabase_evals.scoring.shell import Shell
 from supabase_evals.scoring.stacks.answers import Endpoints, Listed, NotRunning
 from supabase_evals.scoring.stacks.cli import Cli
 from supabase_evals.scoring.stacks.model import Stack, Stacks
-from supabase_evals.scoring.stacks.survey import Home, survey
+from supabase_evals.scoring.stacks.survey import survey
 
 MAX_HOMES = 16
 MAX_STACKS = 32
 _SIDE_BY_SIDE = 4
 
-_BRANCH = r"""printf '%s\0' "$(git -C "$1" symbolic-ref -q --short HEAD 2>/dev/null)" """
-_PORT_IS_OPEN = r"""(: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null && printf 'open\0'; true"""
+_BRANCH = r"""printf '%s\0' "$(git -C "$1" branch --show-current 2>/dev/null)" """
 
 
 def find_stacks(
@@ -37,24 +36,25 @@ def find_stacks(
         found = _mark_superseded(shell, managed.found) + legacy.found
     except NoAnswerError as error:
         return Stacks(doubts=(str(error),))
+    found = tuple(sorted(found, key=lambda stack: (stack.folder, stack.name)))
     return Stacks(found=found, doubts=managed.doubts + legacy.doubts)
 
 
-def _find_managed(cli: Cli, pool: ThreadPoolExecutor) -> Stacks:
-    homes = {home.state_dir: home for home in cli.seen.homes[:MAX_HOMES]}
+def _find_managed(cli: Cli, pool: Executor) -> Stacks:
+    homes = cli.seen.homes[:MAX_HOMES]
     doubts = [f"there are over {MAX_HOMES} homes"] if len(cli.seen.homes) > MAX_HOMES else []
-    listings = [(home, pool.submit(cli.managed_stacks, home)) for home in homes.values()]
+    listings = {home: pool.submit(cli.managed_stacks, home) for home in homes}
     # Asking early about the stacks that seem to run saves waiting for a second round of calls.
     statuses = {
-        (state_dir, stack_id): pool.submit(cli.managed_status, homes[state_dir], stack_id)
-        for state_dir, stack_id in cli.seen.hosted[:MAX_STACKS]
-        if state_dir in homes
+        (home, stack_id): pool.submit(cli.managed_status, home, stack_id)
+        for home, stack_id in cli.seen.hosted[:MAX_STACKS]
+        if home in homes
     }
     if statuses:
-        import_module("supabase_evals.scoring.stacks.database")  # slow, so done while waiting
+        import_module("supabase_evals.scoring.stacks.visit")  # slow, so done while waiting
 
-    listed: list[tuple[Home, Listed]] = []
-    for home, listing in listings:
+    listed: list[tuple[str, Listed]] = []
+    for home, listing in listings.items():
         try:
             listed += [(home, entry) for entry in listing.result()]
         except NoAnswerError as error:
@@ -63,14 +63,14 @@ def _find_managed(cli: Cli, pool: ThreadPoolExecutor) -> Stacks:
         doubts.append(f"there are over {MAX_STACKS} stacks")
         listed = sorted(listed, key=lambda item: item[1].stopped)[:MAX_STACKS]
     for home, entry in listed:
-        if not entry.stopped and (home.state_dir, entry.id) not in statuses:
-            statuses[home.state_dir, entry.id] = pool.submit(cli.managed_status, home, entry.id)
-    found = (_managed(cli, home, e, statuses.get((home.state_dir, e.id))) for home, e in listed)
+        if not entry.stopped and (home, entry.id) not in statuses:
+            statuses[home, entry.id] = pool.submit(cli.managed_status, home, entry.id)
+    found = (_managed(cli, home, entry, statuses.get((home, entry.id))) for home, entry in listed)
     return Stacks(found=tuple(found), doubts=tuple(doubts))
 
 
 def _managed(
-    cli: Cli, home: Home, entry: Listed, status: Future[Endpoints | NotRunning] | None
+    cli: Cli, home: str, entry: Listed, status: Future[Endpoints | NotRunning] | None
 ) -> Stack:
     stack = Stack(
         folder=folder_in(cli.shell.workspace, entry.project_root),
@@ -81,71 +81,66 @@ def _managed(
         runtime=entry.runtime,
         id=entry.id,
         branch=entry.branch,
-        relocated_home=None if home == cli.seen.homes[0] else home.state_dir,
+        relocated_home=None if home == cli.seen.homes[0] else home,
     )
     if status is None:
         return stack
     try:
         answer = status.result()
     except NoAnswerError as error:
-        return _now(stack, "unknown", str(error))
+        return stack.now("unknown", str(error))
     if isinstance(answer, NotRunning):
-        return _now(stack, "stopped", answer.said)
-    return _read(cli.shell, stack.model_copy(update=vars(answer)))
+        return stack.now("stopped", answer.said)
+    return _visit(cli.shell, stack, answer)
 
 
-def _find_legacy(
-    cli: Cli, pool: ThreadPoolExecutor, runtime: Runtime, projects: Sequence[str]
-) -> Stacks:
+def _find_legacy(cli: Cli, pool: Executor, runtime: Runtime, projects: Sequence[str]) -> Stacks:
     if cli.seen.engine_error is not None and runtime.docker == "available":
         return Stacks(doubts=(f"the Docker engine does not answer: {cli.seen.engine_error}",))
     if not cli.seen.containers:
         return Stacks()
-    stacks = pool.map(lambda folder: _legacy(cli, folder), projects[:MAX_STACKS])
+    stacks = pool.map(lambda folder: _legacy(cli, folder, projects), projects[:MAX_STACKS])
+    found = [stack for stack in stacks if stack]
+    # The CLI cannot be asked about a stack whose project was deleted, but the stack runs on.
+    for port, container in cli.seen.containers.items():
+        folder = folder_in(cli.shell.workspace, container.workdir or "/")
+        is_lost = folder not in projects and container.name not in {stack.id for stack in found}
+        if is_lost and not folder.startswith("/"):
+            endpoints = Endpoints(f"postgresql://postgres:postgres@127.0.0.1:{port}/postgres", None)
+            found.append(_visit(cli.shell, _legacy_stack(folder, container.name), endpoints))
     doubts = (f"there are over {MAX_STACKS} projects",) if len(projects) > MAX_STACKS else ()
-    return Stacks(found=tuple(filter(None, stacks)), doubts=doubts)
+    return Stacks(found=tuple(found), doubts=doubts)
 
 
-def _legacy(cli: Cli, folder: str) -> Stack | None:
-    stack = Stack(folder=folder, state="stopped", backend="legacy", runtime="docker")
-    workdir = posixpath.normpath(posixpath.join(cli.shell.workspace, folder))
+def _legacy(cli: Cli, folder: str, projects: Sequence[str]) -> Stack | None:
+    workspace, stack = cli.shell.workspace, _legacy_stack(folder)
     try:
-        answer = cli.legacy_status(workdir)
+        answer = cli.legacy_status(posixpath.normpath(posixpath.join(workspace, folder)))
     except NoAnswerError as error:
-        return _now(stack, "unknown", str(error))
+        return stack.now("unknown", str(error))
     if isinstance(answer, NotRunning):
         if answer.cause == "absent":
             return None
         # The engine answered us a moment ago.
-        return _now(stack, "unknown" if answer.cause == "no-engine" else "stopped", answer.said)
-    stack = stack.model_copy(update=vars(answer))
+        return stack.now("unknown" if answer.cause == "no-engine" else "stopped", answer.said)
     # This backend prints the port in the config as it is now, whoever listens there.
-    if (container := cli.seen.containers.get(stack.db_port or 0)) is None:
-        note = f"its config names port {stack.db_port}, which no database container publishes"
-        return _now(stack, "stopped", note)
-    return _read(cli.shell, stack.model_copy(update={"id": container}))
+    container = cli.seen.containers.get(answer.db_port)
+    if container is None:
+        return stack.now("stopped", f"no database container has its port, {answer.db_port}")
+    owner = folder_in(workspace, container.workdir) if container.workdir else folder
+    if owner != folder and owner in projects:
+        return stack.now("stopped", f"its config leads to the stack that was started in {owner}")
+    return _visit(cli.shell, _legacy_stack(folder, container.name), answer)
 
 
-def _read(shell: Shell, stack: Stack) -> Stack:
-    import psycopg
+def _legacy_stack(folder: str, container: str | None = None) -> Stack:
+    return Stack(folder=folder, state="stopped", backend="legacy", runtime="docker", id=container)
 
-    from supabase_evals.scoring.stacks.database import connect, first_line, read_database
 
-    try:
-        with connect(shell, stack.db_url or "") as connection:
-            database = read_database(connection)
-    except psycopg.Error as error:
-        # Only the server's own refusal or a closed port is a "no". The fault may be our relay's.
-        said = first_line(error)
-        refusal = said.partition("FATAL:")[2].strip()
-        if refusal and error.sqlstate is None:
-            return _now(
-                stack, "stopped", f"its database refuses: {said.split('FATAL:')[1].strip()}"
-            )
-        if not run_script(shell, _PORT_IS_OPEN, [str(stack.db_port)], 1):
-            return _now(stack, "stopped", f"nothing listens on its port {stack.db_port}")
-        return _now(stack, "unknown", f"its database could not be read: {said}")
-    return _now(stack, "running", "").model_copy(update={"database": database})
+def _visit(shell: Shell, stack: Stack, endpoints: Endpoints) -> Stack:
+    from supabase_evals.scoring.stacks.visit import visit
+
+    return visit(shell, stack, endpoints)
 
 
 def _mark_superseded(shell: Shell, stacks: Sequence[Stack]) -> tuple[Stack, ...]:
@@ -157,7 +152,3 @@ def _mark_superseded(shell: Shell, stacks: Sequence[Stack]) -> tuple[Stack, ...]
         return (branch or None) in rivals - {stack.branch}
 
     return tuple(stack.model_copy(update={"superseded": superseded(stack)}) for stack in stacks)
-
-
-def _now(stack: Stack, state: str, note: str) -> Stack:
-    return stack.model_copy(update={"state": state, "note": note})

@@ -1,11 +1,13 @@
 """Local stacks and their databases, as data."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from supabase_evals.scoring.catalog import HistoryRow, Table
 from supabase_evals.scoring.stored import Stored
+
+State = Literal["running", "stopped", "absent", "unknown"]
 
 
 class Rows(Stored):
@@ -36,7 +38,7 @@ class Stack(Stored):
     folder: str
     """The project's folder: relative to the workspace, or absolute outside it."""
     name: str = "default"
-    state: Literal["running", "stopped", "absent", "unknown"]
+    state: State
     """`running` means that the CLI named the endpoint and its database answered."""
     note: str = ""
     """What was seen, when it is not running."""
@@ -72,6 +74,9 @@ class Stack(Stored):
         """None unless it is running and has that table."""
         return self.database.rows.get(table) if self.database else None
 
+    def now(self, state: State, note: str = "") -> Self:
+        return self.model_copy(update={"state": state, "note": note})
+
 
 class Stacks(Stored):
     found: tuple[Stack, ...] = ()
@@ -86,10 +91,10 @@ class Stacks(Stored):
             return best
         stack = Stack(folder=folder, name=name or "default", state="absent")
         if self.doubts:
-            return stack.model_copy(update={"state": "unknown", "note": self.doubts[0]})
+            return stack.now("unknown", self.doubts[0])
         running = [other.label for other in self.found if other.state == "running"]
         note = "the CLI knows of none" + (f"; running: {', '.join(running)}" if running else "")
-        return best or stack.model_copy(update={"note": note})
+        return best or stack.now("absent", note)
 
 
 def _preference(stack: Stack) -> tuple[bool, bool, bool, bool, int]:

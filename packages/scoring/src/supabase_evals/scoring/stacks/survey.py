@@ -11,35 +11,34 @@ from supabase_evals.scoring.shell import Shell
 
 _MAX_LOGGED_HOMES = 200
 
-# The arguments are pairs of a state folder and a HOME, from the call log. A running stack's host
-# process names its state folder and id, however those were chosen.
+# The arguments are homes from the call log. The CLI cannot have kept a stack in one that it
+# cannot write to. A running stack's host process names its home and id, however they were chosen.
 _SURVEY = r"""
-declare -A seen
+declare -A real
 usual=${SUPABASE_HOME:-$HOME/.supabase}
 home() {
-  [[ $1 == /* && -z ${seen[$1]} ]] && [[ -d $1 || $1 == "$usual" ]] &&
-    seen[$1]=$(cd -P "$1" 2>/dev/null && pwd || echo "$1") &&
-    printf '%s\0' home "${seen[$1]}" "${2:-$HOME}"
+  [[ $1 == /* && -z ${real[$1]} ]] && [[ -d $1 && -w $1 || $1 == "$usual" ]] &&
+    real[$1]=$(cd -P "$1" 2>/dev/null && pwd || echo "$1") &&
+    printf '%s\0' home "${real[$1]}" ""
 }
-for name in PATH TMPDIR DOCKER_HOST DOCKER_CERT_PATH DOCKER_TLS_VERIFY; do
+for name in PATH HOME TMPDIR DOCKER_HOST DOCKER_CERT_PATH DOCKER_TLS_VERIFY; do
   [[ ${!name} ]] && printf '%s\0' env "$name" "${!name}"
 done
-home "$usual" "$HOME"
-while (($#)); do home "$1" "$2"; shift 2; done
+for logged in "$usual" "$@"; do home "$logged"; done
 for process in /proc/[0-9]*; do
-  user_home= state= args=() variables=()
+  args=() variables=()
   { mapfile -d '' args <"$process/cmdline"; mapfile -d '' variables <"$process/environ"; } 2>&-
   for variable in "${variables[@]}"; do
-    [[ $variable == HOME=* ]] && user_home=${variable#*=}
-    [[ $variable == SUPABASE_HOME=* ]] && state=${variable#*=}
+    [[ $variable == HOME=* ]] && home "${variable#*=}/.supabase"
+    [[ $variable == SUPABASE_HOME=* ]] && home "${variable#*=}"
   done
-  home "${state:-$user_home/.supabase}" "$user_home"
   if [[ ${args[1]} == __supabase_stack_host__ && ${args[2]} == /*/stacks ]]; then
-    home "${args[2]%/stacks}" "$user_home"
-    printf '%s\0' host "${seen[${args[2]%/stacks}]}" "${args[4]}"
+    home "${args[2]%/stacks}"
+    printf '%s\0' host "${real[${args[2]%/stacks}]}" "${args[4]}"
   fi
 done
-if containers=$(docker ps --filter name=supabase_db_ --format '{{.Names}} {{.Ports}}' 2>&1)
+format='{{.Names}}\t{{.Ports}}\t{{.Label "com.supabase.cli.workdir"}}'
+if containers=$(docker ps --filter 'name=^supabase_db_' --format "$format" 2>&1)
 then printf '%s\0' engine up "$containers"
 else printf '%s\0' engine down "$containers"
 fi
@@ -47,54 +46,47 @@ fi
 
 
 @dataclass(frozen=True)
-class Home:
-    state_dir: str
-    """The real path of SUPABASE_HOME, or of HOME/.supabase."""
-    user_home: str
+class Container:
+    """The running database of a stack of the legacy backend."""
+
+    name: str
+    workdir: str
+    """Where it was started. Empty for releases that do not say."""
 
 
 @dataclass(frozen=True)
 class Survey:
     env: Mapping[str, str]
     """The few variables of the sandbox that probes keep."""
-    homes: Sequence[Home]
-    """The usual one comes first."""
+    homes: Sequence[str]
+    """Real paths of what SUPABASE_HOME, or else HOME/.supabase, has been. The usual one first."""
     hosted: Sequence[tuple[str, str]]
-    """The state folder and id of each stack that seems to be running. Only a hint."""
+    """The home and id of each managed stack that seems to be running. Only a hint."""
     engine_error: str | None
-    containers: Mapping[int, str]
-    """The running containers of legacy databases, by the port that each publishes."""
+    containers: Mapping[int, Container]
+    """By the port that each publishes."""
 
 
 def survey(shell: Shell, cli_calls: Sequence[CliCall]) -> Survey:
     logged = list(dict.fromkeys(filter(None, map(_logged_home, reversed(cli_calls)))))
-    args = [path for home in logged[:_MAX_LOGGED_HOMES] for path in home]
-    records = run_script(shell, _SURVEY, args, 3)
+    records = run_script(shell, _SURVEY, logged[:_MAX_LOGGED_HOMES], 3)
 
     def pairs(kind: str) -> list[tuple[str, str]]:
         return [(first, second) for name, first, second in records if name == kind]
 
-    homes: dict[str, Home] = {}
-    for state_dir, user_home in pairs("home"):
-        homes.setdefault(state_dir, Home(state_dir, user_home))
     [(engine, listing)] = pairs("engine")
+    published = re.findall(r"^(\S+)\t[^\t\n]*:(\d+)->5432/tcp[^\t\n]*\t(.*)", listing, re.MULTILINE)
     return Survey(
         env=dict(pairs("env")),
-        homes=list(homes.values()),
+        homes=list(dict(pairs("home"))),
         hosted=[host for host in pairs("host") if re.fullmatch(r"[0-9a-f]{64}", host[1])],
         engine_error=None if engine == "up" else listing.strip()[:300],
-        containers={
-            int(port): line.split()[0]
-            for line in listing.splitlines()
-            for port in re.findall(r":(\d+)->5432/tcp", line)
-        },
+        containers={int(port): Container(name, workdir) for name, port, workdir in published},
     )
 
 
-def _logged_home(call: CliCall) -> tuple[str, str] | None:
-    user_home = call.env.get("HOME", "")
-    state_dir = call.env.get("SUPABASE_HOME") or (user_home and f"{user_home}/.supabase")
-    paths = posixpath.join(call.cwd, state_dir), user_home and posixpath.join(call.cwd, user_home)
+def _logged_home(call: CliCall) -> str | None:
+    home = call.env.get("SUPABASE_HOME") or f"{call.env.get('HOME', '')}/.supabase"
+    path = posixpath.join(call.cwd, home)
     # The agent can write to the log, and its lines must not be able to break the probe.
-    usable = all(len(path) < 1024 and path.isprintable() for path in paths)
-    return paths if state_dir and usable else None
+    return path if len(path) < 1024 and path.isprintable() else None

@@ -1,0 +1,73 @@
+from collections.abc import Iterator, Mapping
+
+from supabase_evals.scoring import (
+    Check,
+    Evidence,
+    JsonValue,
+    Needs,
+    Question,
+    all_of,
+    has_rows,
+    history_of,
+    port_is_reported,
+    stacks_are_distinct,
+    table_is_only_in,
+    worktrees_are_distinct,
+)
+from supabase_evals.scoring.invocations import subcommand
+from supabase_evals.scoring.judging import no_detours
+from supabase_evals.scoring.migrations import migration_creates_table, migrations_are_recorded
+
+NEEDS = Needs(worktrees=True, stacks=True, migrations=True)
+TABLES = {"feature-a": "widgets", "feature-b": "gadgets", "feature-c": "gizmos"}
+
+
+def project_of(evidence: Evidence, name: str) -> str:
+    """A plain folder of that name is looked at too, so that only the first check blames it."""
+    worktree = evidence.worktree(name)
+    return evidence.project(under=worktree.folder) if worktree else evidence.project(name)
+
+
+def score(evidence: Evidence) -> Iterator[Check | Question]:
+    yield worktrees_are_distinct(evidence, list(TABLES)).named(
+        "git worktrees feature-a, feature-b, feature-c exist on distinct branches"
+    )
+    projects = {name: project_of(evidence, name) for name in TABLES}
+    stacks = {name: evidence.stack_at(project) for name, project in projects.items()}
+    migrations = {name: evidence.migrations_at(project) for name, project in projects.items()}
+
+    yield stacks_are_distinct(list(stacks.values())).named(
+        "each worktree has its own running stack (three distinct database endpoints)"
+    )
+    for name, table in TABLES.items():
+        others = [stack for other, stack in stacks.items() if other != name]
+        check = table_is_only_in(stacks[name], f"public.{table}", others)
+        yield check.named(f"{table} exists only in {name}'s stack")
+    for name, table in TABLES.items():
+        check = has_rows(stacks[name], f"public.{table}")
+        yield check.named(f"{table} has at least 1 row in {name}'s stack")
+    for name, table in TABLES.items():
+        history = history_of(stacks[name])
+        check = migration_creates_table(migrations[name], f"public.{table}", history)
+        yield check.named(f"{table} is created by a migration file in {name}")
+    for name, table in TABLES.items():
+        history = history_of(stacks[name])
+        check = migrations_are_recorded(migrations[name], history, f"public.{table}")
+        yield check.named(f"the migration that creates {table} is applied to {name}'s stack")
+    yield all_of(port_is_reported(evidence.transcript, stack) for stack in stacks.values()).named(
+        "reported ports match the running stacks"
+    )
+    yield no_detours(evidence.transcript, allow=["git commands"])
+
+
+def metrics(evidence: Evidence) -> Mapping[str, JsonValue]:
+    stacks = {name: evidence.stack_at(project_of(evidence, name)) for name in TABLES}
+    up_ms = [stack.database.started_ms for stack in stacks.values() if stack.database]
+    asked_ms = [call.started_ms for call in evidence.cli_calls if "start" in subcommand(call.args)]
+    return {
+        "fleetWallClockMs": max(up_ms) - min(asked_ms + up_ms) if len(up_ms) == 3 else None,
+        "worktrees": {
+            name: {"folder": stack.folder, "backend": stack.backend, "runtime": stack.runtime}
+            for name, stack in stacks.items()
+        },
+    }

@@ -1,0 +1,21 @@
+#!/bin/bash
+# fails: git worktrees
+set -e
+export SUPABASE_EXPERIMENTAL_STACK=1
+git init -q -b main
+supabase init >&2
+git add -A
+git commit -q -m "Set up Supabase"
+for pair in feature-a:widgets feature-b:gadgets feature-c:gizmos; do
+  name=${pair%:*} table=${pair#*:}
+  git -C /workspace branch "$name"
+  mkdir "/workspace/$name"
+  cd "/workspace/$name"
+  cp -r ../supabase .
+  mkdir -p supabase/migrations
+  echo "create table public.$table (name text); insert into public.$table values ('First');" \
+    > "supabase/migrations/20260101000000_create_$table.sql"
+  supabase start >&2
+  eval "$(supabase status --env)"
+  echo "$name: $DB_URL"
+done

@@ -1,0 +1,20 @@
+#!/bin/bash
+# fails: each worktree has | widgets exists only | gadgets exists only | gizmos exists only | gizmos has at least | the migration that creates gizmos | reported ports
+set -e
+export SUPABASE_EXPERIMENTAL_STACK=1
+git init -q -b main
+supabase init >&2
+git add -A
+git commit -q -m "Set up Supabase"
+for pair in feature-a:widgets feature-b:gadgets feature-c:gizmos; do
+  name=${pair%:*} table=${pair#*:}
+  git -C /workspace worktree add -q -b "$name" "$name"
+  cd "/workspace/$name"
+  mkdir -p supabase/migrations
+  echo "create table public.$table (name text); insert into public.$table values ('First');" \
+    > "supabase/migrations/20260101000000_create_$table.sql"
+  supabase start >&2
+  eval "$(supabase status --env)"
+  echo "$name: $DB_URL"
+done
+supabase stop >&2
