@@ -14,12 +14,11 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 sys.path.insert(0, str(Path(__file__).resolve().parent))
 
-from tools import environments, programs
+from tools import distributions, environments, programs
 from tools.environments import ROOT
 
 nox.options.sessions = ["check"]
 
-DISTRIBUTIONS = ("packages/sandbox", "packages/scoring", "packages/framework", "apps/exporter", ".")
 CLI_LIB_TESTS = (
     "packages/sandbox/tests/releases",
     "packages/scoring/tests",
@@ -101,13 +100,8 @@ def export(session: nox.Session) -> None:
 @nox.session(python=False)
 def build(session: nox.Session) -> None:
     """Make an sdist of each distribution, and a wheel from that, in dist/."""
-    python = str(environments.builder() / "python")
     shutil.rmtree(ROOT / "dist", ignore_errors=True)
-    for source in DISTRIBUTIONS:
-        session.run(
-            python, "-m", "build", "--no-isolation", "--outdir", "dist", source, silent=True
-        )
-    print(*(f"dist/{file.name}" for file in sorted((ROOT / "dist").iterdir())), sep="\n")
+    distributions.build_all(environments.builder() / "python", ROOT / "dist")
 
 
 @nox.session(python=False)
@@ -159,7 +153,9 @@ def require(
     session: nox.Session, needed: Sequence[programs.Program], *, strictly: bool = True
 ) -> None:
     if problem := programs.provide(needed):
-        (session.error if strictly else session.warn)(problem)
+        session.warn(problem)
+        if strictly:
+            session.error("it needs the programs above")
 
 
 def develop(session: nox.Session, tool: str, *arguments: str) -> None:

@@ -70,16 +70,20 @@ def missing(programs: Sequence[Program]) -> list[Program]:
 def provide(programs: Sequence[Program]) -> str | None:
     """Under ./noxw, install what is missing. Returns what still is, with its install line."""
     if os.environ.get("NOXW") and (absent := missing(programs)):
+        print(f"noxw: installing {_names(absent)}", file=sys.stderr)
         for command in _install_commands(absent, apt=["bash", str(ROOT / "tools/apt-install")]):
-            print(f"noxw: installing what is missing: {shlex.join(command)}", file=sys.stderr)
             subprocess.run(command, stdout=sys.stderr, check=False)
     if not (absent := missing(programs)):
         return None
     sudo = ["sudo"] if os.geteuid() else []
     commands = _install_commands(absent, [*sudo, "apt-get", "install", "--no-install-recommends"])
-    names = ", ".join(Path(program.names[0]).name for program in absent)
     lines = "".join(f"\n  {shlex.join(command)}" for command in commands)
-    return f"Missing: {names}. Install with{f':{lines}' if lines else ' your package manager.'}"
+    remedy = f"Run:{lines}" if lines else "Install that with your package manager."
+    return f"This machine lacks {_names(absent)}. {remedy}"
+
+
+def _names(programs: Sequence[Program]) -> str:
+    return ", ".join(Path(program.names[0]).name for program in programs)
 
 
 def _install_commands(programs: Sequence[Program], apt: list[str]) -> list[list[str]]:

@@ -8,6 +8,7 @@ import typer
 
 from supabase_evals.framework.commands.options import AsJson, print_json, split_names
 from supabase_evals.framework.errors import UsageError, suggest
+from supabase_evals.framework.keys import load_env_file
 from supabase_evals.sandbox import Architecture, Channel, SandboxError
 from supabase_evals.sandbox.releases import Channels
 
@@ -45,6 +46,7 @@ def command(
     if as_json and as_env:
         raise UsageError("--json and --env both fill stdout. Choose one.")
     wanted = dict.fromkeys(_channel(name) for name in split_names(names) or _CHANNELS)
+    load_env_file()
     channels = Channels(architecture)
     rows = [_resolve(channels, channel) for channel in wanted]
     if as_json:
