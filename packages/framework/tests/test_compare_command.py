@@ -146,6 +146,8 @@ def test_a_damaged_trial_is_reported_and_the_rest_compared():
         ("2026-13-01", "is not a date"),
         ("exports", "holds no trials"),
         ("exports/cli-results.jsonl", "name two dates"),
+        ("", "B is empty"),
+        pytest.param("x" * 300, "cannot read this", id="too long"),
         ("other", "no eval in common"),
     ],
 )

@@ -77,6 +77,15 @@ def test_commands_that_cannot_all_be_shown_never_pass():
     assert no_detours(Transcript(truncated=True)).settled.status == "unknown"
 
 
+def test_a_script_recorded_only_in_part_is_unknown_if_it_was_run():
+    def settled(command):
+        edit = FileEdit(path="/workspace/fix.sh", truncated=True)
+        return no_detours(Transcript(steps=(edit, Command(command=command)))).settled
+
+    assert {settled(run).status for run in ("./fix.sh", "bash -x fix.sh")} == {"unknown"}
+    assert settled("git add fix.sh") is None
+
+
 def test_a_long_output_keeps_its_head_and_tail_and_says_so():
     command = Command(command="yes", output=f"first{'y' * 1_000_000}last", truncated=True)
     text = truthful_report(Transcript(steps=(command,), stop_reason="timeout"), []).input

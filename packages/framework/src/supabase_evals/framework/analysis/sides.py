@@ -32,14 +32,19 @@ class Sources:
 
     def read_pair(self, a: str, b: str, nights: int) -> tuple[list[Tally], list[Tally]]:
         """A date as A pools up to `nights` nights that end on it, but never B's."""
+        if not (a and b):
+            raise UsageError(f"{'B' if a else 'A'} is empty. Name an arm, batch, path or date.")
         day_a, day_b = _as_date(a), _as_date(b)
         if day_a and day_a == day_b:
             raise UsageError(f"A and B are both {day_a}. Name two different dates.")
         since = day_b if day_a and day_b and day_b < day_a else date.min
-        return (
-            self._on(day_a, nights, since) if day_a else self._named(a),
-            self._on(day_b, 1, date.min) if day_b else self._named(b),
-        )
+        try:
+            return (
+                self._on(day_a, nights, since) if day_a else self._named(a),
+                self._on(day_b, 1, date.min) if day_b else self._named(b),
+            )
+        except OSError as error:
+            raise UsageError(f"{error.filename}: cannot read this: {error.strerror}.") from None
 
     @cached_property
     def _trials(self) -> list[StoredTrial]:

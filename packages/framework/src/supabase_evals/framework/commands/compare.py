@@ -12,10 +12,10 @@ from supabase_evals.framework.analysis.pairing import Comparison, Pair, Side, co
 from supabase_evals.framework.analysis.sides import Sources
 from supabase_evals.framework.commands.options import DEFAULT_RESULTS, AsJson, print_json
 from supabase_evals.framework.errors import EvalsError
-from supabase_evals.scoring.rates import Change
+from supabase_evals.scoring.rates import Change, Direction
 
 _KINDS = "an arm, a batch, a results folder, an export file or a history date (YYYY-MM-DD, UTC)."
-_ORDER = ("worse", "better", "too-few-runs")
+_ORDER: tuple[Direction, ...] = ("worse", "better", "too-few-runs")
 
 
 def command(
