@@ -17,11 +17,17 @@ from supabase_evals.sandbox.protocol import Backend, Sandbox
 from supabase_evals.sandbox.releases.cache import cache_dir, cached
 from supabase_evals.sandbox.spec import HOME, CliInstall, Mount, SandboxSpec
 from supabase_evals.sandbox.staging import OFFLINE_STACK_DIR, script
-from supabase_evals.sandbox.trees import copy_seed
+from supabase_evals.sandbox.trees import copy_seed, open_to_all
 
 FETCH_TIMEOUT_SEC = 1500.0
 _SERVICES = "cache/stack/slim-services"
 _SCRIPTS = ("first-boot.sql", "install-stand-ins.sh", "postgres-start.sh", "stand-in.sh")
+_PREPARE = """export SUPABASE_EXPERIMENTAL_STACK=1
+if supabase stack list >/dev/null 2>&1; then
+  supabase init
+  supabase stack prepare --runtime native
+fi"""
+"""Have the CLI get every bundle, unless it is older than the managed stack."""
 _STAND_INS = {
     "postgres": ["pg_prove"],
     "realtime": ["server", "prepare"],
@@ -35,7 +41,7 @@ _STAND_INS = {
 def prepare_bundles(backend: Backend, spec: SandboxSpec, postgres_bin_dir: str | None) -> None:
     """Fill the cache. Only this downloads, so a start never waits for the network."""
     if spec.cli and spec.network and not spec.offline_stack and not spec.mount_docker_socket:
-        cached(_real_key(backend, spec.cli), functools.partial(_fetch, backend, spec.cli))
+        cached(_key(backend, spec.cli), functools.partial(_fetch, backend, spec.cli))
     bundle_mounts(backend, spec, postgres_bin_dir)
 
 
@@ -43,25 +49,29 @@ def bundle_mounts(
     backend: Backend, spec: SandboxSpec, postgres_bin_dir: str | None
 ) -> tuple[Mount, ...]:
     """What to mount for `spec`. `postgres_bin_dir` is the path inside the backend's sandboxes."""
-    if spec.cli is None:
+    if spec.cli is None or not (spec.network or spec.offline_stack):
         return ()
     if not spec.offline_stack:
-        fetched = cache_dir() / _real_key(backend, spec.cli)
-        bundles = sorted(fetched.glob(f"*/*/*/{'?' * 64}")) if spec.network else []
+        fetched = cache_dir() / _key(backend, spec.cli)
+        bundles = sorted(fetched.glob(f"*/*/*/{'?' * 64}"))
         return tuple(
             Mount(bundle, f"{HOME}/.supabase/{_SERVICES}/{bundle.relative_to(fetched)}")
             for bundle in bundles
         )
     if postgres_bin_dir is None:
         raise UnavailableError("The offline stack needs a Postgres server in the sandbox.")
-    recipe = repr([postgres_bin_dir, _STAND_INS, *map(script, _SCRIPTS)])
-    flavor = f"{backend.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
+    key = _key(
+        backend, spec.cli, backend.name, postgres_bin_dir, _STAND_INS, *map(script, _SCRIPTS)
+    )
     write = functools.partial(_write_offline_stack, backend, spec.cli, postgres_bin_dir)
-    return (Mount(cached(f"{_real_key(backend, spec.cli)}-{flavor}", write), OFFLINE_STACK_DIR),)
+    return (Mount(cached(key, write), OFFLINE_STACK_DIR),)
 
 
-def _real_key(backend: Backend, cli: CliInstall) -> str:
-    return f"bundles/{cli.version}-{backend.architecture}"
+def _key(backend: Backend, cli: CliInstall, *recipe: object) -> str:
+    # The size tells a local build from the release of the same number.
+    size = (cli.bin_dir / "supabase").stat().st_size
+    digest = hashlib.sha256(repr([size, *recipe]).encode()).hexdigest()[:12]
+    return f"bundles/{cli.version}-{backend.architecture}-{digest}"
 
 
 def _pins(backend: Backend, cli: CliInstall) -> list[Path]:
@@ -98,37 +108,40 @@ def _write_offline_stack(backend: Backend, cli: CliInstall, server: str, folder:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
         (folder / path).chmod(0o755)
-    # A first boot costs a second, and a copy of its result next to nothing.
-    with backend.start(SandboxSpec()) as sandbox:
-        _run(
-            sandbox,
-            "Making the offline stack's database",
+    with backend.start(SandboxSpec(cli=cli, mounts=(Mount(folder, OFFLINE_STACK_DIR),))) as sandbox:
+        # Or a release that looks elsewhere for its bundles would seem like a failing agent.
+        if failure := _failure(sandbox, _PREPARE):
+            raise UnavailableError(f"The offline stack does not fit CLI {cli.version}: {failure}")
+        # A first boot costs a second, and a copy of its result next to nothing.
+        first_boot = (
             f"{server}/initdb -D out -U supabase_admin -E UTF8 --no-locale -N --wal-segsize=1\n"
-            f"{server}/postgres --single -j -D out -F -c exit_on_error=on postgres",
-            stdin=script("first-boot.sql"),
+            f"{server}/postgres --single -j -D out -F -c exit_on_error=on postgres"
         )
+        if failure := _failure(sandbox, first_boot, stdin=script("first-boot.sql")):
+            raise SandboxError(f"Making the offline stack's database: {failure}")
         copy_seed(sandbox.workspace_on_host / "out", folder / "cluster")
+    open_to_all(folder)
 
 
 def _fetch(backend: Backend, cli: CliInstall, folder: Path) -> None:
-    if _pins(backend, cli):
-        with backend.start(SandboxSpec(cli=cli, network=True)) as sandbox:
-            _run(
-                sandbox,
-                f"Fetching the service bundles of CLI {cli.version} (--offline needs none)",
-                'export SUPABASE_HOME="$PWD/out" SUPABASE_EXPERIMENTAL_STACK=1\n'
-                "supabase init\nsupabase stack prepare --runtime native",
+    with backend.start(SandboxSpec(cli=cli, network=True)) as sandbox:
+        home = f'export SUPABASE_HOME="$PWD/out"\nmkdir -p out/{_SERVICES}\n'
+        if failure := _failure(sandbox, home + _PREPARE):
+            raise SandboxError(
+                f"Fetching the service bundles of CLI {cli.version} "
+                f"(the offline stack needs none): {failure}"
             )
-            copy_seed(sandbox.workspace_on_host / "out" / _SERVICES, folder)
+        copy_seed(sandbox.workspace_on_host / "out" / _SERVICES, folder)
+    open_to_all(folder)
 
 
-def _run(sandbox: Sandbox, phase: str, commands: str, stdin: str = "") -> None:
+def _failure(sandbox: Sandbox, commands: str, stdin: str = "") -> str | None:
     done = sandbox.run(
-        ["sh", "-ec", f"{commands}\nchmod -R a+rX out"],
+        ["sh", "-ec", commands],
         stdin=stdin.encode(),
         timeout_sec=FETCH_TIMEOUT_SEC,
         max_output_bytes=2000,
     )
-    if done.exit_code != 0:
-        cause = f"not done after {FETCH_TIMEOUT_SEC:g} s" if done.timed_out else done.stderr.strip()
-        raise SandboxError(f"{phase}: {cause}")
+    if done.timed_out:
+        return f"not done after {FETCH_TIMEOUT_SEC:g} s."
+    return None if done.exit_code == 0 else done.stderr.strip() or f"exit code {done.exit_code}."

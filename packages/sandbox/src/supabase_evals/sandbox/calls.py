@@ -3,14 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
 from pathlib import Path
 
 from supabase_evals.sandbox.protocol import LoggedCall
 
 MAX_CALLS = 2000
-MAX_CALL_BYTES = 256 * 1024
-MAX_ARGUMENT_CHARS = 4096
+MAX_CALL_BYTES = 64 * 1024
+MAX_LOG_BYTES = 8 * 1024 * 1024
+MAX_FIELD_CHARS = 4096
 HIDDEN = "[hidden]"
 
 _FILE_NAME = re.compile(r"([0-9]{1,18})-[0-9]+")
@@ -29,13 +29,13 @@ def read_calls(folder: Path) -> tuple[LoggedCall, ...]:
         files = sorted(folder.iterdir())[:MAX_CALLS]
     except OSError:
         return ()
-    return parse_calls((file.name, _read(file)) for file in files)
-
-
-def parse_calls(files: Iterable[tuple[str, bytes]]) -> tuple[LoggedCall, ...]:
-    """The calls in a log folder's files, given by name and content, oldest first."""
-    calls = (_parse(name, content) for name, content in files)
-    return tuple(sorted(filter(None, calls), key=lambda call: call.started_ms))
+    calls, room = [], MAX_LOG_BYTES
+    for file in files:
+        content = _read(file)
+        if (room := room - len(content)) < 0:
+            break
+        calls.append(_parse(file.name, content))
+    return tuple(filter(None, calls))
 
 
 def _read(file: Path) -> bytes:
@@ -53,7 +53,7 @@ def _read(file: Path) -> bytes:
 def _parse(name: str, content: bytes) -> LoggedCall | None:
     fields: dict[str, list[str]] = {}
     for field in content.decode(errors="replace").split("\0")[:-1]:
-        fields.setdefault(field[:1], []).append(field[1 : MAX_ARGUMENT_CHARS + 1])
+        fields.setdefault(field[:1], []).append(field[1 : MAX_FIELD_CHARS + 1])
     named = _FILE_NAME.fullmatch(name)
     if not named or "d" not in fields:
         return None

@@ -23,6 +23,13 @@ def copy_seed(seed: Path, target: Path, owner: tuple[int, int] | None = None) ->
         raise SandboxError(f"Copying {seed} into the sandbox: {error}.") from error
 
 
+def open_to_all(root: Path) -> None:
+    """Make a tree of ours `readable_by_all`."""
+    for path in (root, *root.rglob("*")):
+        if not stat.S_ISLNK(mode := path.lstat().st_mode):
+            path.chmod(mode | (0o555 if mode & stat.S_IXUSR else 0o444))
+
+
 def readable_by_all(path: Path) -> bool:
     """Whether any user could read all of a tree, and run its programs, once it is mounted."""
     return (_readable_entry if path.is_relative_to(cache_dir()) else _readable)(path)

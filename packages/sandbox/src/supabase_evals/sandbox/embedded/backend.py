@@ -24,7 +24,7 @@ from supabase_evals.sandbox.errors import SandboxError, UnavailableError
 from supabase_evals.sandbox.protocol import BackendName, Sandbox
 from supabase_evals.sandbox.scratch import scratch_folder, sweep_scratch
 from supabase_evals.sandbox.spec import HOME, WORKSPACE, Architecture, Limits, Mount, SandboxSpec
-from supabase_evals.sandbox.trees import copy_seed, readable_by_all
+from supabase_evals.sandbox.trees import copy_seed, open_to_all, readable_by_all
 
 CALL_LOG_MIB = 32
 
@@ -155,8 +155,9 @@ def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
     ]
     for index, mount in enumerate(mounts):
         source = mount.source.resolve()
-        if (owner := host.borrowed_ids()) and not readable_by_all(source):
-            copy_seed(source, source := scratch / f"mount-{index}", owner)
+        if host.borrowed_ids() and not readable_by_all(source):
+            copy_seed(source, source := scratch / f"mount-{index}")
+            open_to_all(source)
         # Left to itself, bubblewrap makes parents that only their owner may enter.
         arguments += ["--dir", str(Path(mount.target).parent)]
         arguments += ["--ro-bind", str(source), mount.target]

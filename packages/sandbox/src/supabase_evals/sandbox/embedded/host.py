@@ -44,10 +44,8 @@ def borrowed_ids() -> tuple[int, int] | None:
     """
     if os.geteuid() != 0:
         return None
-    ranges = (
-        map(int, line.split()) for line in Path("/proc/self/uid_map").read_text().splitlines()
-    )
-    mapped = any(first <= NOBODY < first + count for first, _, count in ranges)
+    ranges = [line.split() for line in Path("/proc/self/uid_map").read_text().splitlines()]
+    mapped = any(int(first) <= 1 and int(first) + int(count) > NOBODY for first, _, count in ranges)
     return (NOBODY, NOBODY) if mapped else None
 
 

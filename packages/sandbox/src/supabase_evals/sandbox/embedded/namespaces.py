@@ -125,12 +125,16 @@ def _child_pid(info: int) -> int | None:
 
 def _map_ids(pid: int) -> None:
     proc = Path("/proc", str(pid))
-    borrowed = host.borrowed_ids()
-    if not borrowed:
+    if host.borrowed_ids():
+        # Two ids trade places. The rest are mapped so that root can mount from anyone's home.
+        above = f"{AGENT_ID + 1} {AGENT_ID + 1} {host.NOBODY - AGENT_ID - 1}"
+        swap = f"{AGENT_ID} {host.NOBODY} 1\n{host.NOBODY} {AGENT_ID} 1"
+        users = groups = f"0 0 1\n1 1 {AGENT_ID - 1}\n{above}\n{swap}"
+    else:
         (proc / "setgroups").write_bytes(b"deny")
-    for name, outside in zip(("uid", "gid"), borrowed or (os.geteuid(), os.getegid()), strict=True):
-        root = "0 0 1\n" if borrowed else ""
-        (proc / f"{name}_map").write_text(f"{root}{AGENT_ID} {outside} 1\n")
+        users, groups = f"{AGENT_ID} {os.geteuid()} 1", f"{AGENT_ID} {os.getegid()} 1"
+    (proc / "uid_map").write_bytes(users.encode())
+    (proc / "gid_map").write_bytes(groups.encode())
 
 
 def _reap(process: subprocess.Popen[bytes], line: socket.socket) -> None:

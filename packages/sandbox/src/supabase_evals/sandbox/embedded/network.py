@@ -1,11 +1,13 @@
 """Ways into and out of a sandbox's own network."""
 
+import os
 import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
 
 from supabase_evals.sandbox.embedded import host
 from supabase_evals.sandbox.embedded.namespaces import Namespaces
@@ -29,15 +31,18 @@ def sockets_inside(namespaces: Namespaces) -> Iterator[Callable[[], socket.socke
     """Yield a function that makes a new TCP socket in the sandbox's network."""
     namespaces.require_alive()
     lock = threading.Lock()
-    with _companion([*namespaces.enter("--net"), sys.executable, "-ISc", _SOCKET_MAKER]) as line:
+    argv = [*namespaces.enter("--net"), sys.executable, "-ISc", _SOCKET_MAKER]
+    with _companion(argv) as (line, complaint):
 
         def make() -> socket.socket:
             with lock, suppress(OSError):
                 line.sendall(b".")
                 for descriptor in socket.recv_fds(line, 1, 1)[1]:
                     return socket.socket(fileno=descriptor)
-            raise SandboxError("Reaching the sandbox's network: no answer.")
+            raise SandboxError(f"Reaching the sandbox's network: {complaint()}")
 
+        # Later on, a failure of ours would look like a port where nothing listens.
+        make().close()
         yield make
 
 
@@ -45,35 +50,36 @@ def sockets_inside(namespaces: Namespaces) -> Iterator[Callable[[], socket.socke
 def outbound_network(namespaces: Namespaces) -> Iterator[None]:
     """Let the sandbox reach what the host can, except the host's own loopback."""
     options = ["--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp"]
-    signals = ["--exit-fd=0", "--ready-fd=2"]
+    signals = ["--exit-fd=0", "--ready-fd={spare}"]
     argv = [host.program("slirp4netns"), *options, *signals, str(namespaces.pid), "tap0"]
-    with _companion(argv) as line:
-        said = b""
-        while not (said == b"1" or said.endswith(b"\n1")):
-            if not (chunk := line.recv(1)):
-                cause = said.decode(errors="replace").strip()
-                raise SandboxError(f"Starting the sandbox's network: {cause}")
-            said += chunk
+    with _companion(argv) as (line, complaint):
+        if line.recv(1) != b"1":
+            raise SandboxError(f"Starting the sandbox's network: {complaint()}")
         yield
 
 
 @contextmanager
-def _companion(argv: list[str]) -> Iterator[socket.socket]:
-    """A process that ends when its line to the harness does."""
+def _companion(argv: list[str]) -> Iterator[tuple[socket.socket, Callable[[], str]]]:
+    """A process that ends when its line to the harness does, and a way to read its errors.
+
+    The line is its standard input. `{spare}` in an argument is a copy, which it may close.
+    """
     ours, theirs = socket.socketpair()
-    with ours:
-        with theirs:
+    with ours, FileIO(os.memfd_create("errors")) as errors:
+        with theirs, theirs.dup() as spare:
             process = subprocess.Popen(
-                argv,
-                env={},
+                [word.replace("{spare}", str(spare.fileno())) for word in argv],
+                # Some builds of Python cannot start without it.
+                env={"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
                 stdin=theirs,
                 stdout=subprocess.DEVNULL,
-                stderr=theirs,
+                stderr=errors,
+                pass_fds=[spare.fileno()],
                 start_new_session=True,
             )
         try:
             ours.settimeout(STAGING_TIMEOUT_SEC)
-            yield ours
+            yield ours, lambda: os.pread(errors.fileno(), 2000, 0).decode(errors="replace").strip()
         finally:
             process.kill()
             process.wait()

@@ -11,6 +11,7 @@ from supabase_evals.sandbox.embedded import usr
 from supabase_evals.sandbox.releases.cache import cache_dir, cached
 from supabase_evals.sandbox.spec import HOME
 from supabase_evals.sandbox.staging import SHIM_DIR
+from supabase_evals.sandbox.trees import open_to_all
 
 AGENT_ID = 1000
 HOSTNAME = "sandbox"
@@ -104,6 +105,5 @@ def _build(files: tuple[tuple[str, str], ...], root: Path) -> None:
         target = root / name.lstrip("/")
         target.parent.mkdir(exist_ok=True)
         target.write_text(text)
-    for path in root.rglob("*"):
-        if not path.is_symlink():
-            path.chmod(0o755 if path.is_dir() or path.parent == shims else 0o644)
+        target.chmod(0o755 if target.parent == shims else 0o644)
+    open_to_all(root)

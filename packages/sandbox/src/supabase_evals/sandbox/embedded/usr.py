@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from supabase_evals.sandbox.embedded import host
+from supabase_evals.sandbox.trees import open_to_all
 
 USR = Path("/usr")
 _PROGRAMS = (USR / "bin", USR / "sbin")
@@ -52,7 +53,8 @@ def write_whiteouts(layer: Path, tools: list[Path]) -> None:
             os.mknod(whiteout, stat.S_IFCHR, 0)
     except OSError:
         shutil.rmtree(layer, ignore_errors=True)
-    _open_folders(layer)
+    else:
+        open_to_all(layer)
 
 
 def as_overlay(whiteouts: Path, own: Path) -> list[str] | None:
@@ -87,7 +89,7 @@ def write_links(root: Path) -> None:
             if not _TOOL.fullmatch(file.name):
                 link = root / file.relative_to(USR)
                 link.symlink_to(file.readlink() if file.is_symlink() else _moved(file))
-    _open_folders(root)
+    open_to_all(root)
 
 
 def as_links(links: Path, own: Path, tools: list[Path]) -> list[str]:
@@ -104,8 +106,3 @@ def as_links(links: Path, own: Path, tools: list[Path]) -> list[str]:
 
 def _moved(path: Path) -> Path:
     return _MOVED / path.relative_to(USR) if any(map(path.is_relative_to, _PROGRAMS)) else path
-
-
-def _open_folders(root: Path) -> None:
-    for folder, _, _ in os.walk(root):
-        Path(folder).chmod(0o755)

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# A login shell keeps the PATH that it was given, so long as the shims lead it.
+# A login shell keeps the shims, and also the folders that an agent has put around them.
 staged='@PATH@'
-case "$PATH:" in "${staged%%:*}":*/bin:*) ;; *) PATH=$staged ;; esac
+case ":$PATH:" in *":$staged:"*) ;; *) PATH=$staged ;; esac
 export PATH
 unset staged

@@ -12,7 +12,7 @@ my $started = time;
 open my $log, '>', sprintf('%s/%.0f-%d', '@CALL_LOG_DIR@', $started * 1e6, $$);
 sub record { syswrite $log, join '', map { "$_\0" } @_ }
 my @names = grep { /^(HOME|TMPDIR|DOCKER_HOST|SUPABASE_.*)$/ && !/KEY|TOKEN|SECRET|PASS|JWT|CREDENTIAL/i } keys %ENV;
-record 'd' . readlink '/proc/self/cwd', (map { "a$_" } @ARGV), map { "e$_=$ENV{$_}" } @names;
+record 'd' . readlink('/proc/self/cwd'), (map { 'a' . substr $_, 0, 4096 } @ARGV), map { "e$_=$ENV{$_}" } @names;
 
 pipe my $errors, my $writer or die "supabase: $!\n";
 my $child = fork // die "supabase: $!\n";
