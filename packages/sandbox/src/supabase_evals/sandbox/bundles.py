@@ -22,12 +22,13 @@ from supabase_evals.sandbox.trees import copy_seed, open_to_all
 FETCH_TIMEOUT_SEC = 1500.0
 _SERVICES = "cache/stack/slim-services"
 _SCRIPTS = ("first-boot.sql", "install-stand-ins.sh", "postgres-start.sh", "stand-in.sh")
-_PREPARE = """export SUPABASE_EXPERIMENTAL_STACK=1
-if supabase stack list >/dev/null 2>&1; then
+_PREPARE = r"""export SUPABASE_EXPERIMENTAL_STACK=1
+verb=$(supabase stack --help | sed -nE 's/^ +(prepare|install) .*/\1/p' | head -n 1)
+if [ -n "$verb" ]; then
   supabase init
-  supabase stack prepare --runtime native
+  supabase stack "$verb" --runtime native
 fi"""
-"""Have the CLI get every bundle, unless it is older than the managed stack."""
+"""Have the CLI get every bundle. 2.x and 3.x name that differently, and older ones have none."""
 _STAND_INS = {
     "postgres": ["pg_prove"],
     "realtime": ["server", "prepare"],

@@ -21,7 +21,7 @@ _PACKAGES_INSIDE = {
     "ps": "procps",
     "setpriv": "util-linux",
 }
-_APPARMOR_SWITCH = "kernel.apparmor_restrict_unprivileged_userns"
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 @functools.cache
@@ -99,13 +99,12 @@ def _namespace_obstacle() -> str | None:
         capture_output=True,
         check=False,
     )
-    switch = Path("/proc/sys", *_APPARMOR_SWITCH.split("."))
-    if os.geteuid() != 0 and switch.exists() and switch.read_text().strip() == "1":
-        return (
-            "AppArmor limits unprivileged user namespaces here. "
-            f"Run: sudo sysctl -w {_APPARMOR_SWITCH}=0"
-        )
     if tried.returncode == 0:
         return None
+    if os.geteuid() != 0 and _APPARMOR_SWITCH.exists() and int(_APPARMOR_SWITCH.read_text()):
+        return (
+            "AppArmor limits unprivileged user namespaces here. "
+            "Run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+        )
     cause = tried.stderr.decode(errors="replace").strip()
     return f"bubblewrap cannot make namespaces here ({cause}). Allow them, or start Docker."
