@@ -43,7 +43,7 @@ def lint(session: nox.Session) -> None:
     """Lint, and check formatting and the import rules."""
     develop(session, "ruff", "check", ".")
     develop(session, "ruff", "format", "--check", ".")
-    develop(session, "lint-imports")
+    develop(session, "lint-imports", "--no-logo")
 
 
 @nox.session(python=False)
