@@ -49,6 +49,8 @@ class ClaudeCode(ModelAgent):
         argv = [
             *(f"{PROGRAMS_DIR}/claude", "-p", "--output-format", "stream-json", "--verbose"),
             *("--dangerously-skip-permissions", "--model", self.model),
+            # Without this, the stream leaves out the calls of a subagent's subagents.
+            "--forward-subagent-text",
             *(("--effort", self.effort) if self.effort else ()),
             *("--strict-mcp-config", "--mcp-config", json.dumps({"mcpServers": servers})),
         ]

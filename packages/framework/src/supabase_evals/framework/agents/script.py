@@ -41,14 +41,14 @@ def play_script(script: str, sandbox: Sandbox, timeout_sec: float) -> Played:
         raise SandboxError(f"could not start the solution: {done.stderr.strip()[-500:]}")
     report, _ = clipped(before_first + "".join(stdout.values()))
     end = _Mark(0, 0, done.exit_code, started_ms + round(done.duration_sec * 1000))
-    commands = _commands(script.split("\n"), stdout, stderr, end, done)
+    lines = script.split("\n")
+    commands = _commands(lines, stdout, stderr, end, done)
     transcript = Transcript(
         steps=commands,
         report=report.strip(),
         stop_reason="timeout" if done.timed_out else "finished",
         stop_detail=f"exit status {done.exit_code}" if done.exit_code else "",
-        # Marks can be lost with the middle of a stream.
-        truncated=done.truncated,
+        truncated=done.truncated and _has_gap(lines, stdout.keys() | stderr.keys()),
     )
     return Played(transcript, "".join(command.output for command in commands))
 
@@ -90,3 +90,11 @@ def _commands(
         )
         for mark, following in pairwise([*marks, end])
     )
+
+
+def _has_gap(lines: list[str], marks: set[_Mark]) -> bool:
+    """Whether a command has no mark, which may have been cut from both streams."""
+    spans = sorted((mark.first_line, mark.end_line) for mark in marks)
+    spans.append((len(lines), len(lines)))
+    between = (line for (_, end), (start, _) in pairwise(spans) for line in lines[end:start])
+    return any(line.strip()[:1] not in ("", "#") for line in between)

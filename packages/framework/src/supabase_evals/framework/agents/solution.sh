@@ -8,6 +8,11 @@ file=/tmp/solution.sh
 mapfile -t lines
 shopt -s extglob
 
+is_blank() {
+  local bare=${1#"${1%%[![:space:]]*}"}
+  [[ -z $bare || $bare == '#'* ]]
+}
+
 is_complete() {
   local definition="_() { $1}"
   # An unfinished substitution, array or [[ ends bash 5.2, or leaves its parser confused.
@@ -31,12 +36,15 @@ mark() {
   for ((n = 0; n < ${#lines[@]}; n++)); do
     line=${lines[n]}
     if [[ -z $text ]]; then
-      [[ $line =~ ^[[:space:]]*(#|$) ]] && echo && continue
+      is_blank "$line" && echo && continue
       first=$n
     fi
     text+=$line$'\n'
-    # A mark would overwrite the PIPESTATUS that the next line reads.
-    [[ ${lines[n + 1]} == *PIPESTATUS* ]] && continue
+    is_blank "$line" && continue
+    # A mark would overwrite the PIPESTATUS that the next command reads.
+    next=$((n + 1))
+    while ((next < ${#lines[@]})) && is_blank "${lines[next]}"; do ((next++)); done
+    [[ ${lines[next]} == *PIPESTATUS* ]] && continue
     # Parsing at every line of a long here-document would take quadratic time.
     ((n - first > 200)) && [[ $line == *[[:graph:]]' '* ]] && continue
     is_complete "$text" || continue
