@@ -41,17 +41,13 @@ def column_is_live(stack: Stack, shape: ColumnShape) -> Check:
 
 def table_is_only_in(stack: Stack, table: str, others: Sequence[Stack]) -> Check:
     """The table is in `stack` and in none of `others`, which must be running to show that."""
-    checks = []
-    for each in [stack, *others]:
-        if each.database is None:
-            checks.append(stack_is_running(each))
-        elif checks and find_table(each.database.tables, table):
-            checks.append(failed(f"{table} is also in {each.label}"))
-        elif not checks and table not in each.database.rows:
-            checks.append(failed(f"there is no table {table} in {each.label}"))
-        else:
-            checks.append(passed(f"{table} is only in {stack.label}"))
-    return all_of(checks)
+    checks = [stack_is_running(each) for each in (stack, *others) if each.database is None]
+    if stack.database and stack.rows(table) is None:
+        checks.append(failed(f"there is no table {table} in {stack.label}"))
+    for other in others:
+        if other.database and find_table(other.database.tables, table):
+            checks.append(failed(f"{table} is in {other.label}"))
+    return all_of([*checks, passed(f"{table} is only in {stack.label}")])
 
 
 def port_is_reported(transcript: Transcript, stack: Stack, *, api_only: bool = False) -> Check:

@@ -55,6 +55,7 @@ class Stack(Stored):
     db_url: str | None = None
     api_url: str | None = None
     database: Database | None = None
+    """There exactly when it is running."""
 
     @property
     def db_port(self) -> int | None:
@@ -74,8 +75,8 @@ class Stack(Stored):
         """None unless it is running and has that table."""
         return self.database.rows.get(table) if self.database else None
 
-    def now(self, state: State, note: str = "") -> Self:
-        return self.model_copy(update={"state": state, "note": note})
+    def now(self, state: State, note: str = "", database: Database | None = None) -> Self:
+        return self.model_copy(update={"state": state, "note": note, "database": database})
 
 
 class Stacks(Stored):

@@ -25,4 +25,4 @@ def visit(shell: Shell, stack: Stack, endpoints: Endpoints) -> Stack:
         if not run_script(shell, _PORT_IS_OPEN, [str(endpoints.db_port)], 1):
             return stack.now("stopped", f"nothing listens on its port {endpoints.db_port}")
         return stack.now("unknown", f"its database could not be read: {first_line(error)}")
-    return stack.now("running").model_copy(update={"database": database})
+    return stack.now("running", database=database)
