@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from sys import intern
-from typing import Self
+from typing import Self, get_args
 
 from supabase_evals.exporter.runs import Run
-from supabase_evals.framework.analysis import Tally
+from supabase_evals.framework.analysis import Gap, Tally
+from supabase_evals.framework.analysis.controls import Owner
 from supabase_evals.scoring.rates import Change, Rate
 
 _UNSCORED_WORDS = {"error": "errored"}
@@ -108,8 +109,9 @@ class Cell:
         return self.change.verdict if self.change and settled else None
 
     @property
-    def control(self) -> str | None:
-        return next(filter(None, (run.context.control for run in self.runs)), None)
+    def gap(self) -> Gap | None:
+        owners = {run.context.control for run in self.runs}
+        return next((Gap(owner, Rate()) for owner in get_args(Owner) if owner in owners), None)
 
     @property
     def shortfall(self) -> str | None:

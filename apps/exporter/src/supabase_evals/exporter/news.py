@@ -53,7 +53,7 @@ def change_of(cell: Cell) -> str:
         text += f"; the CLI went from {before} to {cell.now.version}"
     if change.more_runs:
         text += f"; about {change.more_runs} more run{'s' * (change.more_runs > 1)} would settle it"
-    return f"{text}; {cell.control}" if cell.control else text
+    return f"{text}; {cell.gap.label}" if cell.gap else text
 
 
 def _green(cell: Cell) -> str:
@@ -86,4 +86,4 @@ def _releases(cells: Sequence[Cell]) -> Iterator[Headline]:
 def _unscored(cells: Sequence[Cell]) -> Iterator[Headline]:
     for cell in cells:
         if reasons := [run.reason or run.status for run in cell.runs if not run.scored]:
-            yield Headline("Not scored", "mixed", f"{cell.shortfall}: {reasons[0]}", cell)
+            yield Headline("Not scored", "mixed", f"{cell.shortfall} ({reasons[0]})", cell)

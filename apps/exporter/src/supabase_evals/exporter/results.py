@@ -29,7 +29,7 @@ def read_results(folder: Path, plan: Plan | None, report: Callable[[str], None])
     for (eval, _), stored in sorted(cells.items()):
         trials = _of_one_setup(latest(stored), report)
         gap = whose_gap([trial.record for trial in trials], controls[eval])
-        runs += [Run.of_trial(trial, gap.label if gap else None) for trial in trials]
+        runs += [Run.of_trial(trial, gap.owner if gap else None) for trial in trials]
     return [*runs, *_missing(runs, plan)] if plan else runs
 
 

@@ -38,7 +38,7 @@ def summary_of(board: Board) -> str:
 def text(value: str, limit: int = 400) -> str:
     """Whatever it holds, it renders as itself, on one line, and mentions nobody."""
     escaped = _ACTIVE.sub(r"\\\g<0>", html.escape(one_line(value, limit), quote=False))
-    return re.sub(r"@(?=\w)|#(?=\d)", r"\g<0>&#8203;", escaped)
+    return re.sub(r"@|#(?=\d)", r"\g<0>&#8203;", escaped)
 
 
 def _opening(board: Board) -> str:
@@ -97,5 +97,5 @@ def _details(cell: Cell) -> Iterator[str]:
         yield f"*Not scored ({text(status)}):* {text(reason, _NOTE_CHARS)}"
     if cell.known_red and cell.red:
         yield f"*Known red:* {text(cell.known_red)}"
-    if cell.control:
-        yield f"*Control:* {text(cell.control)}"
+    if cell.gap:
+        yield f"*Control:* {text(cell.gap.label)}"

@@ -12,7 +12,7 @@ from supabase_evals.framework.planning import Selection
 
 Results = Annotated[
     Path | None,
-    Option(metavar="DIR", help="The stored trials. Default: results, if no other input is given."),
+    Option(metavar="DIR", help="The stored trials. Default: results, unless --export is given."),
 ]
 Exports = Annotated[
     list[Path] | None,
@@ -24,9 +24,8 @@ Histories = Annotated[
 ]
 PlanFile = Annotated[
     Path | None,
-    Option(metavar="FILE", help="From `ci prepare`. Trials that it planned and that are absent "
-    "count as missing."),
-]  # fmt: skip
+    Option(metavar="FILE", help="From `ci prepare`. Its trials that are absent count as missing."),
+]
 IncludeScripted = Annotated[
     bool, Option("--include-scripted", help="Also export scripted trials, under their own names.")
 ]
@@ -44,7 +43,7 @@ def sources_of(
     filters: tuple[list[str] | None, ...] = (),
 ) -> Sources:
     """`filters` are suites, experiment suites, experiments and evals."""
-    if results is None and (plan or not (exports or histories)):
+    if results is None and not exports and (not histories or DEFAULT_RESULTS.is_dir()):
         results = DEFAULT_RESULTS
     names = [split_names(values) for values in filters or [None] * 4]
     return Sources(

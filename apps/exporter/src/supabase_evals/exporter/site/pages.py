@@ -2,10 +2,11 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,7 +27,7 @@ from supabase_evals.exporter.site.charts import spark, trend_of
 from supabase_evals.exporter.site.matrix import FILTERS, matrices_of
 from supabase_evals.exporter.site.trial_view import view_of
 from supabase_evals.exporter.sources import report
-from supabase_evals.framework.analysis import rank_friction
+from supabase_evals.framework.analysis import ArmFriction, rank_friction
 from supabase_evals.scoring.rates import Rate
 
 
@@ -41,9 +42,7 @@ def write_site(board: Board, output: Path) -> Path:
     site = _Site(output)
     for cell in board.cells:
         site.write_cell(cell)
-    # Damaged evidence was reported with its trial's page.
-    friction = rank_friction((run.trial for run in board.runs if run.trial), lambda _: None)
-    site.write("friction.html", "friction.html", arms=friction)
+    site.write("friction.html", "friction.html", arms=list(_friction(board)))
     matrices = matrices_of(board.cells)
     lines = [line for matrix in matrices for line in matrix.lines]
     site.write(
@@ -57,6 +56,16 @@ def write_site(board: Board, output: Path) -> Path:
     )
     site.remove_stale_pages()
     return output / "index.html"
+
+
+def _friction(board: Board) -> Iterator[tuple[Cell, ArmFriction]]:
+    """Each arm's ranking, with one of its cells for its published name and mark."""
+    ordered = sorted(board.cells, key=lambda cell: (cell.mark or "", cell.arm))
+    for _, (*cells,) in groupby(ordered, lambda cell: cell.arm):
+        trials = [run.trial for cell in cells for run in cell.runs if run.trial]
+        # Damaged evidence was reported with its trial's page.
+        for ranking in rank_friction(trials, on_damage=lambda _: None):
+            yield cells[0], ranking
 
 
 class _Site:
