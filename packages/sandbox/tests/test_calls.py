@@ -11,7 +11,7 @@ def log(folder, *fields, name="1000-1"):
 
 
 def test_what_an_agent_leaves_in_the_log_folder_is_passed_over(tmp_path):
-    log(tmp_path, "astart", "xnot a number", "t" + "9" * 5000)
+    log(tmp_path, "astart", "eLD_PRELOAD=x", "xnot a number", "t" + "9" * 5000)
     log(tmp_path, "aoutside", name="elsewhere")
     (tmp_path / "2000-1").symlink_to("elsewhere")
     os.mkfifo(tmp_path / "3000-1")
@@ -19,6 +19,7 @@ def test_what_an_agent_leaves_in_the_log_folder_is_passed_over(tmp_path):
     (tmp_path / "5000-1").write_bytes(b"\xff\0\0")
     [call] = read_calls(tmp_path)
     assert (call.args, call.exit_code, call.duration_ms) == (("start",), None, None)
+    assert not call.env
 
 
 def test_a_huge_log_is_read_up_to_its_limit(tmp_path, monkeypatch):

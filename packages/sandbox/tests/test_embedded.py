@@ -110,6 +110,13 @@ def test_a_checkout_under_usr_is_out_of_sight(monkeypatch):
         assert sh(box, "ls /usr/src").exit_code != 0
 
 
+def test_a_commands_variables_do_not_reach_the_program_that_runs_on_the_host():
+    with EmbeddedBackend().start(SandboxSpec()) as box:
+        done = box.run(["true"], env={"LD_PRELOAD": "/no/such.so"}, timeout_sec=PATIENCE_SEC)
+    # The loader complains once for each program that it starts with the variable.
+    assert done.stderr.count("/no/such.so") == 1
+
+
 def test_a_full_home_or_tmp_stops_at_the_limit():
     with EmbeddedBackend().start(SandboxSpec(limits=Limits(cpus=1, file_size_mib=2))) as box:
         assert box.enforced_limits == Limits(None, None, 2048, 2)

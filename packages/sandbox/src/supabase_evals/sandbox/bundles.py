@@ -1,4 +1,4 @@
-"""The managed stack's service bundles, cached once for each CLI release and mounted read-only.
+"""The managed stack's service bundles, real or stand-ins, cached once for each CLI release.
 
 The CLI looks for a bundle in `$SUPABASE_HOME/cache/stack/slim-services/<service>/<version>/
 linux-<architecture>/<digest>`, writes lock files beside it and refuses links. So real bundles are
@@ -70,7 +70,10 @@ def bundle_mounts(
 
 def _key(backend: Backend, cli: CliInstall, *recipe: object) -> str:
     # The size tells a local build from the release of the same number.
-    size = (cli.bin_dir / "supabase").stat().st_size
+    try:
+        size = (cli.bin_dir / "supabase").stat().st_size
+    except OSError as error:
+        raise UnavailableError(f"Reading CLI {cli.version}: {error}.") from error
     digest = hashlib.sha256(repr([size, *recipe]).encode()).hexdigest()[:12]
     return f"bundles/{cli.version}-{backend.architecture}-{digest}"
 

@@ -14,6 +14,7 @@ MAX_FIELD_CHARS = 4096
 HIDDEN = "[hidden]"
 
 _FILE_NAME = re.compile(r"([0-9]{1,18})-[0-9]+")
+_VARIABLE = re.compile(r"(HOME|TMPDIR|DOCKER_HOST|SUPABASE_\w+)=(.*)", re.ASCII | re.DOTALL)
 _SECRET_FLAG = re.compile(r"-p|--[a-z-]*(password|token|secret|key)")
 _SECRET_TEXT = re.compile(
     r"(?<=://)([^\s:/@]*:)[^\s/]*(?=@)"
@@ -57,11 +58,11 @@ def _parse(name: str, content: bytes) -> LoggedCall | None:
     named = _FILE_NAME.fullmatch(name)
     if not named or "d" not in fields:
         return None
-    variables = (entry.partition("=") for entry in fields.get("e", []))
+    variables = filter(None, map(_VARIABLE.fullmatch, sorted(fields.get("e", []))))
     return LoggedCall(
         args=_hide_arguments(fields.get("a", [])),
         cwd=fields["d"][0],
-        env={variable: _hide(value) for variable, _, value in sorted(variables)},
+        env={variable[1]: _hide(variable[2]) for variable in variables},
         started_ms=int(named[1]) // 1000,
         exit_code=_number(fields.get("x", [""])[0]),
         duration_ms=_number(fields.get("t", [""])[0]),

@@ -82,9 +82,9 @@ def open_namespaces(arguments: Sequence[str]) -> Iterator[Namespaces]:
                     INIT_PATH,
                 ],
                 env={},
-                stdin=theirs,
-                stdout=theirs,
-                stderr=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=theirs.fileno(),
                 # Holding the reading end too, it cannot die of SIGPIPE and strand its child.
                 pass_fds=(info, info_writer, gate),
                 start_new_session=True,

@@ -71,7 +71,7 @@ def _companion(argv: list[str]) -> Iterator[tuple[socket.socket, Callable[[], st
                 [word.replace("{spare}", str(spare.fileno())) for word in argv],
                 # Some builds of Python cannot start without it.
                 env={"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 pass_fds=[spare.fileno()],

@@ -1,5 +1,6 @@
 """A running embedded sandbox."""
 
+import shlex
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -40,11 +41,13 @@ class EmbeddedSandbox:
     ) -> Completed:
         self._namespaces.require_alive()
         enter = self._namespaces.enter("--mount", "--pid", "--net", "--ipc", "--uts")
+        variables = {**self._env, **(env or {})}
         prelude = ["/bin/sh", "-c", _prelude(self.enforced_limits), "sh"]
         try:
             done = run_command(
                 [*enter, *prelude, str(Path(WORKSPACE, cwd or "")), *argv],
-                {**self._env, **(env or {})},
+                # nsenter runs on the host, where a variable such as LD_PRELOAD must mean nothing.
+                {"INSIDE": shlex.join(f"{name}={value}" for name, value in variables.items())},
                 stdin,
                 timeout_sec,
                 max_output_bytes,
@@ -98,4 +101,5 @@ def _prelude(limits: Limits) -> str:
     if limits.processes is not None:
         # dash and bash name this limit differently.
         steps.append(f"ulimit -p {limits.processes} || ulimit -u {limits.processes}")
-    return f'{{ {"; ".join(steps)}; }} 2>/dev/null; cd "$1" && shift && exec "$@"'
+    start = 'cd "$1" && shift && eval "unset INSIDE OLDPWD; export $INSIDE" && exec "$@"'
+    return f"{{ {'; '.join(steps)}; }} 2>/dev/null; {start}"
