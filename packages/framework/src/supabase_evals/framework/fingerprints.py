@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from supabase_evals.framework.jobs import Job
@@ -45,7 +45,7 @@ def _digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _seed_digest(seed: Path | None, batch: str) -> str:
     """Read once for each batch."""
     if seed is None:

@@ -1,6 +1,6 @@
 """A job: one trial, with everything decided that does not need its sandbox."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from secrets import token_hex
 
@@ -11,6 +11,15 @@ from supabase_evals.framework.records import Source, arm_name
 from supabase_evals.sandbox import BackendName, Channel, SandboxSpec
 
 CONTROL = "control"
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a machine must have to play a job."""
+
+    spec: SandboxSpec
+    provider: str | None
+    judge_model: str | None
 
 
 @dataclass(frozen=True)
@@ -47,13 +56,19 @@ class Job:
         return self.stack.docker == "available"
 
     @property
+    def demand(self) -> Demand:
+        return Demand(replace(self.bare_spec, seed=None), self.identity.provider, self.judge_model)
+
+    @property
     def bare_spec(self) -> SandboxSpec:
         """Its sandbox, before the CLI and the agent are installed."""
+        # Without Docker, a pre-started stack is a managed one, which the CLI only sees if told to.
+        managed = self.eval.metadata.project_running and self.stack.docker != "available"
         return SandboxSpec(
             docker=self.stack.docker,
             cli_on_path=not self.eval.metadata.skip_cli_install,
             seed=self.eval.seed,
-            env=self.stack.env,
+            env={**({"SUPABASE_EXPERIMENTAL_STACK": "1"} if managed else {}), **self.stack.env},
             network=not self.offline,
             offline_stack=self.offline,
             limits=self.stack.limits,

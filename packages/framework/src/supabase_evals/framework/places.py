@@ -1,15 +1,19 @@
 """Where trials are played: on this machine or, behind the same protocol, on a cluster."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Event
 from typing import Protocol
 
-from supabase_evals.framework.jobs import Job
+from supabase_evals.framework.errors import EvalsError
+from supabase_evals.framework.jobs import Demand, Job
 from supabase_evals.framework.keys import missing_key
 from supabase_evals.framework.scorers import Ask, Scorer
 from supabase_evals.framework.trial import Finished, play_trial
-from supabase_evals.sandbox import Architecture, Backend, BackendName
+from supabase_evals.sandbox import Architecture, Backend, BackendName, DockerState, pick_backend
 
 _MIB = 1024 * 1024
 _STACK_TRIAL_MIB = 1536
@@ -17,9 +21,6 @@ _SCRIPT_TRIAL_MIB = 256
 
 
 class Place(Protocol):
-    @property
-    def backend_name(self) -> BackendName: ...
-
     @property
     def architecture(self) -> Architecture: ...
 
@@ -30,13 +31,13 @@ class Place(Protocol):
     def engines(self) -> int:
         """How many trials can have a working Docker at once."""
 
+    def backend_for(self, docker: DockerState) -> BackendName: ...
+
     def capacity(self, *, models: bool, stacks: bool) -> int:
         """How many trials it carries at once, if they run models or start databases."""
 
-    def obstacle(self, job: Job) -> str | None:
-        """Why the job cannot run here, with the remedy."""
-
-    def judge_obstacle(self, model: str) -> str | None: ...
+    def obstacle(self, demand: Demand) -> str | None:
+        """Why a job cannot run here, with the remedy."""
 
     def play(self, job: Job, scorer: Scorer, folder: Path) -> Finished:
         """Block until the trial is over and all but its record is in `folder`."""
@@ -53,16 +54,15 @@ class ThisMachine:
         backend.sweep()
 
     @property
-    def backend_name(self) -> BackendName:
-        return self._backend.name
-
-    @property
     def architecture(self) -> Architecture:
         return self._backend.architecture
 
     @property
     def has_postgres(self) -> bool:
         return self._backend.has_postgres
+
+    def backend_for(self, docker: DockerState) -> BackendName:
+        return self._backend.name
 
     def capacity(self, *, models: bool, stacks: bool) -> int:
         # A model trial mostly waits for the API, and a starting stack keeps a core busy.
@@ -71,15 +71,14 @@ class ThisMachine:
         memory_mib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MIB
         return max(1, min(per_core * (os.cpu_count() or 1), memory_mib // trial_mib))
 
-    def obstacle(self, job: Job) -> str | None:
-        provider = job.identity.provider
-        reasons = [provider and missing_key(provider), self._backend.obstacle(job.bare_spec)]
-        return " Also: ".join(reason for reason in reasons if reason) or None
+    def obstacle(self, demand: Demand) -> str | None:
+        key = missing_key(demand.provider) if demand.provider else None
+        if not key and demand.judge_model:
+            from supabase_evals.scoring.judging import Judge
 
-    def judge_obstacle(self, model: str) -> str | None:
-        from supabase_evals.scoring.judging import Judge
-
-        return Judge(model).missing_key()
+            if key := Judge(demand.judge_model).missing_key():
+                key += " Or skip the judged checks with --no-judge."
+        return " Also, ".join(filter(None, [key, self._backend.obstacle(demand.spec)])) or None
 
     def play(self, job: Job, scorer: Scorer, folder: Path) -> Finished:
         ask = judge_for(job.judge_model)
@@ -88,6 +87,21 @@ class ThisMachine:
     def abort(self) -> None:
         self._stopping.set()
         self._backend.abort()
+
+
+@contextmanager
+def open_place(
+    cluster: str | None, backend: BackendName | None, shared_engine: bool
+) -> Iterator[Place]:
+    if cluster is None:
+        yield ThisMachine(pick_backend(backend, shared_engine=shared_engine))
+        return
+    if find_spec("distributed") is None:
+        raise EvalsError("--cluster needs Dask. Install it with: pip install distributed")
+    from supabase_evals.framework.cluster.caller import open_cluster
+
+    with open_cluster(cluster, backend, shared_engine) as place:
+        yield place
 
 
 def judge_for(model: str | None) -> Ask | None:

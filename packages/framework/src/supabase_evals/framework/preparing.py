@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from supabase_evals.framework.agents import Reference
 from supabase_evals.framework.experiments import CHANNELS
@@ -36,7 +35,6 @@ def prepare(
 ) -> Iterator[Job | Result]:
     """A job for each trial that can run, and for each other one a result that says why not."""
     stand_in = conditions.stand_in
-    judge = cache(lambda: _default_judge(place))
     first: dict[tuple[str, str], Job | Result] = {}
     for pair, run in trials:
         key = (pair.eval.id, pair.name)
@@ -45,7 +43,7 @@ def prepare(
                 name = stand_in.name if stand_in else None
                 first[key] = Result(pair.eval.id, pair.name, name, run, "skipped", pair.skip)
             else:
-                first[key] = _admit(_job(pair, conditions, place, batch), conditions, place, judge)
+                first[key] = _admit(_job(pair, conditions, place, batch), conditions, place)
             if conditions.controls and (control := _control(first[key])):
                 yield replace(control, run=run)
         yield replace(first[key], run=run)
@@ -107,7 +105,7 @@ def _job(pair: Pair, conditions: Conditions, place: Place, batch: str) -> Job:
         stack=stack,
         channel=channel,
         cli_version=None if channel else wanted,
-        backend=place.backend_name,
+        backend=place.backend_for(stack.docker),
         offline=conditions.offline or (source != "model" and place.has_postgres),
         judge_model=None,
         timeout_sec=conditions.timeout_sec,
@@ -115,29 +113,19 @@ def _job(pair: Pair, conditions: Conditions, place: Place, batch: str) -> Job:
     )
 
 
-def _admit(
-    job: Job, conditions: Conditions, place: Place, judge: Callable[[], tuple[str, str | None]]
-) -> Job | Result:
+def _admit(job: Job, conditions: Conditions, place: Place) -> Job | Result:
     if isinstance(job.agent, Reference) and not job.eval.reference.is_file():
         reason = "it has no solutions/reference.sh"
         return replace(Result.held_back(job, reason), not_run=False)
-    if obstacle := place.obstacle(job):
-        return Result.held_back(job, obstacle)
-    if job.source == "solution" or not conditions.judge:
-        return job
-    model, obstacle = judge()
-    if obstacle is None:
-        return replace(job, judge_model=model)
-    if job.source == "model":
-        return Result.held_back(job, f"{obstacle} Or skip the judged checks with --no-judge.")
-    return job
+    if job.source != "solution" and conditions.judge:
+        from supabase_evals.scoring.judging import Judge
 
-
-def _default_judge(place: Place) -> tuple[str, str | None]:
-    from supabase_evals.scoring.judging import Judge
-
-    model = Judge().model
-    return model, place.judge_obstacle(model)
+        judged = replace(job, judge_model=Judge().model)
+        # A model's trial needs its judge. A scripted model's is judged if a judge is there.
+        if job.source == "model" or not place.obstacle(judged.demand):
+            job = judged
+    obstacle = place.obstacle(job.demand)
+    return Result.held_back(job, obstacle) if obstacle else job
 
 
 def _control(job: Job | Result) -> Job | None:

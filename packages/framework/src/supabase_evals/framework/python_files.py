@@ -8,10 +8,12 @@ from types import ModuleType
 
 from supabase_evals.framework.errors import DefinitionError
 
+MODULE_PREFIX = "supabase_evals_file_"
+
 
 def load_python(file: Path) -> ModuleType:
     """Their names are no identifiers, and cached bytecode could hide an edit, so no `import`."""
-    module = ModuleType(f"supabase_evals_file_{sha256(bytes(file.absolute())).hexdigest()[:12]}")
+    module = ModuleType(MODULE_PREFIX + sha256(bytes(file.absolute())).hexdigest()[:12])
     module.__file__ = str(file.absolute())
     # Dataclasses and pydantic look a class's module up by name.
     sys.modules[module.__name__] = module

@@ -51,6 +51,10 @@ def command(
     ] = None,
     timeout_sec: options.TimeoutSec = options.DEFAULT_TIMEOUT_SEC,
     concurrency: options.Concurrency = None,
+    cluster: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Play the trials on this Dask scheduler's workers."),
+    ] = None,
     cli_version: options.CliVersion = None,
     sandbox: options.SandboxName = None,
     shared_engine: options.SharedEngine = False,
@@ -78,10 +82,9 @@ def command(
         return
 
     from supabase_evals.framework.keys import load_env_file
-    from supabase_evals.framework.places import ThisMachine
+    from supabase_evals.framework.places import open_place
     from supabase_evals.framework.preparing import Conditions
     from supabase_evals.framework.runner import RunOptions, run_trials
-    from supabase_evals.sandbox import pick_backend
 
     load_env_file()
     conditions = Conditions(
@@ -95,8 +98,8 @@ def command(
         confirm=lambda paid: options.ask_first(f"Start {paid} paid model trials?", yes),
     )
     try:
-        place = ThisMachine(pick_backend(sandbox, shared_engine=shared_engine))
-        finished = run_trials(trials, conditions, place, run_options)
+        with open_place(cluster, sandbox, shared_engine) as place:
+            finished = run_trials(trials, conditions, place, run_options)
     except (Interrupted, KeyboardInterrupt) as stop:
         again = [*sys.argv, *([] if skip_existing else ["--skip-existing"])]
         print(

@@ -1,0 +1,38 @@
+"""What the harness adds to a real trial: the reference of 005 against its script alone."""
+
+import time
+from pathlib import Path
+from statistics import median
+
+from supabase_evals.framework.places import ThisMachine
+from supabase_evals.framework.planning import Selection, plan
+from supabase_evals.framework.preparing import Conditions
+from supabase_evals.framework.roots import Root
+from supabase_evals.framework.runner import RunOptions, run_trials
+from supabase_evals.sandbox import EmbeddedBackend, SandboxSpec
+from supabase_evals.sandbox.releases import install_cli
+
+EVAL = "build-database-005-apply-schema-change"
+
+
+def trial_and_script_sec(checkout: Path, results: Path, rounds: int) -> tuple[float, float]:
+    """Median wall times, from staging to teardown, after one round that warms the caches."""
+    selection = Selection(experiments=("reference-cli-absent",), evals=(EVAL,))
+    [pair] = plan(Root(checkout), selection)
+    backend = EmbeddedBackend()
+    cli = install_cli(pair.experiment.local_stack.cli_version, backend.architecture)
+    spec = SandboxSpec(cli=cli, seed=pair.eval.seed, offline_stack=True)
+    trials, scripts = [], []
+    for _ in range(rounds + 1):
+        start = time.monotonic()
+        [result] = run_trials(
+            [(pair, 1)], Conditions(720), ThisMachine(backend), RunOptions(results)
+        )
+        trials.append(time.monotonic() - start)
+        start = time.monotonic()
+        with backend.start(spec) as sandbox:
+            alone = sandbox.run(["bash", "-c", pair.eval.reference.read_text()], timeout_sec=720)
+        scripts.append(time.monotonic() - start)
+        if result.outcome != "passed" or alone.exit_code != 0:
+            raise SystemExit(f"The reference did not pass: {result}\n{alone.stderr}")
+    return median(trials[1:]), median(scripts[1:])

@@ -1,0 +1,1 @@
+"""Playing trials on the workers of a Dask cluster."""
