@@ -160,6 +160,16 @@ def test_a_timeout_ends_the_running_command_but_not_a_daemon(name, play):
     assert acted.transcript.usage[0].input_tokens == 2 * INPUT_TOKENS
 
 
+def test_opencode_passes_on_the_effort_for_a_model_that_it_does_not_know(play):
+    agent = OpenCode("openai/a-new-model", effort="high")
+
+    with play(agent, [{"say": "Done."}]) as (acted, model, _):
+        assert model.requests[0].body["reasoning"]["effort"] == "high"
+
+    assert acted.transcript.report == "Done."
+    assert acted.transcript.usage[0].cost_usd is None
+
+
 def test_codex_applies_a_patch_from_a_compound_command(play):
     patch = "*** Begin Patch\n*** Add File: a.txt\n+patched\n*** End Patch"
     steps = [{"shell": f"mkdir d; cd d && apply_patch <<'EOF' && cat a.txt\n{patch}\nEOF"}]

@@ -7,15 +7,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
 from supabase_evals.framework.agents.protocol import AgentIdentity, Task
 from supabase_evals.framework.errors import DefinitionError, suggest
 
 if TYPE_CHECKING:
     from supabase_evals.sandbox import Mount
-
-T = TypeVar("T")
 
 PROGRAMS_DIR = "/opt/agent"
 SKILLS_DIR = "/opt/skills"
@@ -106,7 +104,6 @@ class ModelAgent:
         return files
 
 
-def _as_tuple(values: T | Sequence[T]) -> tuple[T, ...]:
+def _as_tuple(values: Any) -> tuple[Any, ...]:
     """One value counts as a list of one."""
-    many = isinstance(values, Sequence) and not isinstance(values, str)
-    return tuple(cast("Sequence[T]", values)) if many else (cast("T", values),)
+    return (values,) if isinstance(values, str | Path | McpServer) else tuple(values)

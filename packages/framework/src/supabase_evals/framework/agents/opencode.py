@@ -89,9 +89,11 @@ class OpenCode(ModelAgent):
             s.name: {"type": "local", "command": [s.command, *s.args], "environment": dict(s.env)}
             for s in self.mcp_servers
         }
+        # OpenCode refuses a model that is not in its catalogue, and ignores an effort that is not.
+        variant = {"effort": self.effort, "reasoningEffort": self.effort, "forceReasoning": True}
+        models = {model: {"variants": {self.effort: variant}} if self.effort else {}}
         config = {
-            # Listing the model lets OpenCode use one that is newer than its catalogue.
-            "provider": {provider: {"options": options, "models": {model: {}}}},
+            "provider": {provider: {"options": options, "models": models}},
             "mcp": servers,
             "permission": "allow",
             "share": "disabled",

@@ -3,6 +3,7 @@
 #
 # Bash's own parser finds where a command ends: at the first line where the text so far is a valid
 # function body. A mark shares its command's line, so line numbers in error messages stay right.
+# shellcheck disable=SC2016
 tag=$1
 file=/tmp/solution.sh
 mapfile -t lines
