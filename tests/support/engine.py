@@ -8,10 +8,11 @@ import fcntl
 import hashlib
 import itertools
 import os
+import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,13 +26,17 @@ from supabase_evals.sandbox.releases.cache import cached
 PACKAGES = "git,ca-certificates,procps,postgresql,curl,nodejs,docker-cli"
 BOOTSTRAP = ["mmdebstrap", "--variant=minbase", f"--include={PACKAGES}", "trixie"]
 BASE_TAG = hashlib.sha256(" ".join(BOOTSTRAP).encode()).hexdigest()[:12]
+# With a /run of its own, it cannot come upon the sockets of the machine's engine or containerd.
+LAUNCH = 'ip link set lo up && mount -t tmpfs tmpfs /run && exec dockerd "$@"'
 PATIENCE_SEC = 600
+STARTED = pytest.StashKey()
 
 
 @dataclass(frozen=True)
 class Engine:
     host: str
     client: docker.DockerClient
+    pid: int
     base_image: str = f"supabase-evals-test-base:{BASE_TAG}"
 
     @property
@@ -61,9 +66,13 @@ class Engine:
 
 
 @pytest.fixture(scope="session")
-def engine():
-    with running_engine() as started:
-        yield started
+def engine(pytestconfig):
+    """Each module that imports this gets a fixture of its own, so the engine is kept elsewhere."""
+    if STARTED not in pytestconfig.stash:
+        stack = ExitStack()
+        pytestconfig.add_cleanup(stack.close)
+        pytestconfig.stash[STARTED] = stack.enter_context(running_engine())
+    return pytestconfig.stash[STARTED]
 
 
 @pytest.fixture
@@ -86,7 +95,7 @@ def running_engine():
             daemon = subprocess.Popen(
                 [
                     *("setpriv", "--pdeathsig", "TERM", "unshare", "--net", "--mount"),
-                    *("sh", "-c", 'ip link set lo up && exec dockerd "$@"', "dockerd"),
+                    *("sh", "-c", LAUNCH, "dockerd"),
                     *("--host", host, "--data-root", data_root, "--exec-root", run / "exec"),
                     *("--pidfile", run / "pid", "--config-file", run / "daemon.json"),
                 ],
@@ -99,8 +108,8 @@ def running_engine():
             )
         client = docker.DockerClient(host, version="1.41", timeout=PATIENCE_SEC)
         try:
-            _wait_for_answer(client, daemon, run / "log")
-            started = Engine(host, client)
+            _wait_for_socket(daemon, run)
+            started = Engine(host, client, daemon.pid)
             started.empty()
             _import_base_image(started)
             yield started
@@ -125,16 +134,15 @@ def _unused_data_root():
             return
 
 
-def _wait_for_answer(client, daemon, log):
+def _wait_for_socket(daemon, run):
     deadline = time.monotonic() + PATIENCE_SEC
     while daemon.poll() is None and time.monotonic() < deadline:
-        try:
-            client.ping()
-        except OSError:
-            time.sleep(0.1)
-        else:
-            return
-    pytest.fail(f"dockerd did not start. It needs root, docker.io and iptables.\n{log.read_text()}")
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(run / "docker.sock")) == 0:
+                return
+        time.sleep(0.1)
+    log = (run / "log").read_text()
+    pytest.fail(f"dockerd did not start. It needs root, docker.io and iptables.\n{log}")
 
 
 def _import_base_image(started):

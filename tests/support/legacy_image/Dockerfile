@@ -9,9 +9,8 @@ RUN set -e; \
     printf %s "$FIRST_BOOT_SQL" > /etc/first-boot.sql; \
     install -d -o postgres /var/run/postgresql; \
     rm -rf /etc/postgresql/* /var/lib/postgresql/*; \
-    mkdir -p /etc/postgresql-custom /etc/vector /home/kong /app/bin /dist/scripts; \
-    touch /dist/scripts/migrate-call.js; \
+    mkdir -p /etc/postgresql-custom /etc/vector /home/kong /app/bin; \
     for name in /docker-entrypoint.sh /logflare /mailpit /app/bin/realtime /app/bin/migrate \
         /app/bin/server /app/bin/supavisor /bin/gotrue /bin/imgproxy /bin/edge-runtime \
-        /bin/vector /bin/wget; do ln -s /usr/local/bin/service.sh $name; done
+        /bin/vector /bin/wget /bin/curl /bin/node; do ln -sf /usr/local/bin/service.sh $name; done
 CMD ["service.sh"]

@@ -1,6 +1,7 @@
 """Finding the engine, and turning its failures into errors that name the phase."""
 
 import os
+import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ _REMEDY = "Start Docker, point DOCKER_HOST at an engine's socket, or use --sandb
 
 @dataclass(frozen=True)
 class Engine:
-    socket: str
+    socket_path: str
     patience_sec: int
     """How long any one answer may take."""
     api_version: str = "auto"
@@ -33,7 +34,7 @@ class Engine:
     @property
     def socket_for_containers(self) -> str:
         """The socket's path on the engine's own host."""
-        return _USUAL_SOCKET if self.in_vm else self.socket
+        return _USUAL_SOCKET if self.in_vm else self.socket_path
 
     @contextmanager
     def api(self, phase: str) -> Iterator["APIClient"]:
@@ -42,7 +43,7 @@ class Engine:
         from docker.errors import APIError, DockerException
         from urllib3.exceptions import HTTPError
 
-        address = f"unix://{self.socket}"
+        address = f"unix://{self.socket_path}"
         try:
             with APIClient(address, self.api_version, self.patience_sec) as client:
                 yield client
@@ -63,19 +64,21 @@ def engine_answers() -> bool:
 
 def connect() -> Engine:
     address = _address()
-    socket = address.removeprefix("unix://")
-    if socket == address:
+    path = address.removeprefix("unix://")
+    if path == address:
         raise UnavailableError(
             f"The Docker engine at {address} is not on a unix socket. Workspaces are bind mounts, "
             f"so the engine must share this machine's files. {_REMEDY}"
         )
     silence = f"No Docker engine answers at {address}"
-    if not os.access(socket, os.W_OK):
-        cause = "this user may not use it" if os.access(socket, os.F_OK) else "no such socket"
-        raise UnavailableError(f"{silence}: {cause}. {_REMEDY}")
     try:
-        with Engine(socket, PING_SEC).api(silence) as api:
-            return Engine(socket, REQUEST_SEC, api.api_version, api.info())
+        with socket.socket(socket.AF_UNIX) as probe:  # Spares loading the library in vain.
+            probe.settimeout(PING_SEC)
+            probe.connect(path)
+        with Engine(path, PING_SEC).api(silence) as api:
+            return Engine(path, REQUEST_SEC, api.api_version, api.info())
+    except OSError as error:
+        raise UnavailableError(f"{silence}: {error.strerror or error}. {_REMEDY}") from error
     except SandboxError as error:
         raise UnavailableError(f"{error}. {_REMEDY}") from error
 
@@ -96,4 +99,4 @@ def _address() -> str:
         raise UnavailableError(f"Reading the Docker context: {error}. {_REMEDY}") from error
     if context is None:
         raise UnavailableError(f"The current Docker context does not exist. {_REMEDY}")
-    return str(context.Host)
+    return str(context.Host).removeprefix("http+")

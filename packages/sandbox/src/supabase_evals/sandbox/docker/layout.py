@@ -11,6 +11,7 @@ from supabase_evals.sandbox import staging
 from supabase_evals.sandbox.docker.engine import Engine
 from supabase_evals.sandbox.docker.ownership import agent_ids
 from supabase_evals.sandbox.docker.resources import OWNER_LABEL, SANDBOX_LABEL
+from supabase_evals.sandbox.releases.cache import cache_dir
 from supabase_evals.sandbox.spec import HOME, WORKSPACE, Limits, Mount, SandboxSpec
 from supabase_evals.sandbox.trees import copy_seed, readable_by_all
 
@@ -45,6 +46,7 @@ def create_container(
     if spec.mount_docker_socket:
         binds.append(_bind(engine.socket_for_containers, "/opt/engine/engine.sock"))
         command = ["node", "/opt/engine/proxy.js", OWNER_LABEL, str(scratch), SANDBOX_LABEL]
+        command += [workspace, engine.socket_for_containers]
         network = "host"  # Where the engine publishes the ports of the CLI's containers.
     host_config = {
         "Mounts": binds,
@@ -89,7 +91,7 @@ def _fill(
         copy_seed(spec.seed, scratch / "workspace", owner)
     for index, mount in enumerate(mounts):
         source, target = mount.source.resolve(strict=True), Path(mount.target)
-        out_of_sight = engine.in_vm and not source.is_relative_to(Path.home().resolve())
+        out_of_sight = engine.in_vm and not source.is_relative_to(cache_dir().resolve())
         if out_of_sight or (owner and not readable_by_all(source)):
             copy_seed(source, source := scratch / f"mount-{index}", owner)
         if target.is_relative_to(WORKSPACE):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ OWNER_LABEL = "supabase-evals.owner"
 """On all that a trial makes: the path of the trial's scratch folder."""
 SANDBOX_LABEL = "supabase-evals.sandbox"
 """On a sandbox's own container: its Docker state."""
+_AT_ONCE = 16
 
 
 def scratch_root() -> Path:
@@ -73,16 +75,20 @@ def remove_ours(engine: Engine, phase: str, chosen: Callable[[Resource], bool]) 
         owned = resources(api, OWNER_LABEL)
         return [it for it in owned if it.owner and it.owner.parent == scratch_root() and chosen(it)]
 
+    def remove_container(container: Resource) -> None:
+        with engine.api(phase) as api:
+            try:
+                api.remove_container(container.id, v=True, force=True)
+            except APIError:  # It is removing itself.
+                time.sleep(0.05)
+
     deadline = time.monotonic() + engine.patience_sec
     with engine.api(phase) as api:
         while containers := [it for it in remaining(api) if it.kind == "container"]:
             if time.monotonic() > deadline:
                 raise SandboxError(f"{phase}: the engine still holds {containers[0].name}.")
-            for container in containers:
-                try:
-                    api.remove_container(container.id, v=True, force=True)
-                except APIError:  # It is removing itself.
-                    time.sleep(0.05)
+            with ThreadPoolExecutor(_AT_ONCE) as pool:
+                list(pool.map(remove_container, containers))
         for each in remaining(api):
             with suppress(APIError):
                 (api.remove_volume if each.kind == "volume" else api.remove_network)(each.id)

@@ -19,7 +19,7 @@ class Streams:
         self._reader = self._socket.makefile("rb")
         try:
             self._socket.settimeout(engine.patience_sec)
-            self._socket.connect(engine.socket)
+            self._socket.connect(engine.socket_path)
             self._socket.sendall(
                 f"POST /v{engine.api_version}{path} HTTP/1.1\r\n"
                 "Host: docker\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n"

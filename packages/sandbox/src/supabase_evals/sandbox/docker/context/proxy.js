@@ -1,6 +1,6 @@
 // Serves the engine's API to the agent, and labels every container, volume and network that is
 // made through it. Teardown goes by that label alone, so it cannot take what someone else made.
-//   proxy.js OWNER_LABEL OWNER SANDBOX_LABEL
+//   proxy.js OWNER_LABEL OWNER SANDBOX_LABEL WORKSPACE_ON_HOST SOCKET_ON_HOST
 const fs = require("node:fs");
 const http = require("node:http");
 const net = require("node:net");
@@ -8,7 +8,7 @@ const { text } = require("node:stream/consumers");
 
 const ENGINE = "/opt/engine/engine.sock";
 const SERVED = "/run/docker.sock";
-const [ownerLabel, owner, sandboxLabel] = process.argv.slice(2);
+const [ownerLabel, owner, sandboxLabel, workspace, socket] = process.argv.slice(2);
 const ours = { [ownerLabel]: owner };
 
 function ask(method, path, body, headers = { "content-type": "application/json" }) {
@@ -22,9 +22,20 @@ function ask(method, path, body, headers = { "content-type": "application/json" 
 
 const call = async (...request) => JSON.parse((await text(await ask(...request))) || "{}");
 
+// Two paths mean something else on the engine's host. The CLI mounts the usual socket into a
+// container, which on a throwaway engine would be the socket of the user's main one.
+function translateBinds(host) {
+  const onHost = (source) =>
+    source
+      .replace(/^\/workspace(?=[/:]|$)/, () => workspace)
+      .replace(/^(\/var)?\/run\/docker\.sock(?=:|$)/, () => socket);
+  host.Binds &&= host.Binds.map(onHost);
+  for (const mount of host.Mounts ?? []) mount.Source &&= onHost(mount.Source);
+}
+
 // The engine makes the volumes that a container asks for by itself, and would not label them.
 async function labelVolumes(container) {
-  const host = (container.HostConfig ??= {});
+  const host = container.HostConfig;
   const mounts = (host.Mounts ??= []);
   const binds = (host.Binds ?? []).map((bind) => bind.split(":"));
   for (const [source] of binds) {
@@ -53,7 +64,10 @@ async function serve(request, response) {
   if (/^POST \/(containers|volumes|networks)\/create$/.test(route)) {
     [body, headers] = [JSON.parse(await text(request)), undefined];
     body.Labels = { ...body.Labels, ...ours };
-    if (route === "POST /containers/create") await labelVolumes(body);
+  }
+  if (route === "POST /containers/create") {
+    translateBinds((body.HostConfig ??= {}));
+    await labelVolumes(body);
   }
   const answer = await ask(request.method, request.url, body, headers);
   if (route === "GET /containers/json" && answer.statusCode === 200) {
