@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from supabase_evals.framework.errors import DefinitionError, suggest
-from supabase_evals.framework.evals import Eval
+from supabase_evals.framework.evals import PROMPT_FILE, Eval
 from supabase_evals.framework.results import Result
 from supabase_evals.framework.stand_ins import NOTHING, StandIn, solution_stand_in
 
@@ -24,6 +24,10 @@ class Case:
 
 
 def cases_of(eval: Eval) -> list[Case]:
+    for word in eval.prompt.forbidden_words_used():
+        raise DefinitionError(
+            f'{eval.path / PROMPT_FILE}: the prompt has the forbidden word "{word}".'
+        )
     files = [f for f in sorted(eval.reference.parent.glob("[!.]*")) if f.suffix.lower() == ".sh"]
     if eval.reference not in files:
         raise DefinitionError(f"{eval.reference}: no such file. Every eval needs a reference.")
