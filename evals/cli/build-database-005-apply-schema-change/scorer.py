@@ -1,12 +1,11 @@
 from collections.abc import Iterator, Mapping
 
-from pydantic import JsonValue
-
 from supabase_evals.scoring import (
     DATE_TYPES,
     Check,
     ColumnShape,
     Evidence,
+    JsonValue,
     Needs,
     Question,
     column_is_live,

@@ -69,7 +69,7 @@ def _replay_or_fold(files: Sequence["MigrationFile"], name: "BackendName | None"
     try:
         if not (obstacle := backend.obstacle(spec)):
             backend.prepare(spec)
-            build = replay(files, lambda: backend.start(spec), catalogs=1)
+            build = replay(files, lambda: backend.start(spec), catalogs=1, whole_files=True)
             if build.ok is not None or build.decided_by == "static":
                 return build
             obstacle = build.reason

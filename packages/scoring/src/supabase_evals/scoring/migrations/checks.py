@@ -41,6 +41,12 @@ class _Subject:
             return [index for index in table.indexes if self.column in index.columns]
         return table.column(self.column) if self.column else (table.kind, table.columns)
 
+    def makers(self, build: Build) -> list[str]:
+        """The files that bring it about. Altering a table does not make it."""
+        if self.column:
+            return build.files_that_change(self.table, self.part)
+        return build.files_that_change(self.table, lambda table: table.kind)
+
 
 def migration_adds_column(migrations: Migrations, shape: ColumnShape, history: History) -> Check:
     """New files leave the column in this shape, and the seeded files are as they were."""
@@ -130,10 +136,10 @@ def _builds(
     if build.ok is None:
         return unknown(build.reason)
     new = set(migrations.new_files)
-    makers = [name for name in build.files_that_change(subject.table, subject.part) if name in new]
+    makers = [name for name in subject.makers(build) if name in new]
     fault = mismatch(build.tables) if build.ok else build.reason
     if not fault and not makers:
-        fault = f"no new migration touches {subject}"
+        fault = f"{subject} comes from no new migration"
     notes = fault or f"{subject} comes from {', '.join(makers)}"
     if build.decided_by == "static":
         notes += f". This rests on the static fold, since {_why_no_replay(migrations)}"

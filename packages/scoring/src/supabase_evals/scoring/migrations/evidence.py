@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
 from supabase_evals.scoring.migrations.builds import Build
-from supabase_evals.scoring.migrations.folder import MigrationFile, migration_files
+from supabase_evals.scoring.migrations.folder import MigrationFile, migration_files, storable
 from supabase_evals.scoring.migrations.postgres import replay
 from supabase_evals.scoring.migrations.statements import same_statements
 from supabase_evals.scoring.shell import Shell
@@ -47,7 +47,7 @@ def capture_migrations(
     found = migration_files(files)
     return Migrations(
         files=found,
-        ignored=tuple(sorted(files.keys() - {file.name for file in found})),
+        ignored=tuple(sorted(set(map(storable, files)) - {file.name for file in found})),
         seeded=migration_files(seeded or {}),
         replay=replay(found, fresh_shell) if found and fresh_shell else None,
     )

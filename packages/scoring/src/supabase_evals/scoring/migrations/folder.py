@@ -10,6 +10,7 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_FOLDER_BYTES = 16 * 1024 * 1024
 MAX_FILES = 10_000
 
+_FOLDER_TOO_BIG = f"the folder is over the limit of {MAX_FOLDER_BYTES >> 20} MiB"
 _NAME = re.compile(r"[0-9]+_.*\.sql")
 _OLD_INIT = re.compile(r"([0-9]{14})_init\.sql")
 _OLD_INIT_BEFORE = "20211209000000"
@@ -24,6 +25,11 @@ class MigrationFile(Stored):
     @property
     def version(self) -> str:
         return self.name.partition("_")[0]
+
+
+def storable(name: str) -> str:
+    """A file's name need not be UTF-8, but what is stored must."""
+    return name.encode(errors="replace").decode()
 
 
 def migration_files(entries: Mapping[str, bytes | str]) -> tuple[MigrationFile, ...]:
@@ -41,9 +47,10 @@ def migration_files(entries: Mapping[str, bytes | str]) -> tuple[MigrationFile, 
         if isinstance(content, bytes):
             content = _refusal(content, len(files) + 1, total_bytes) or content
         if isinstance(content, str):
-            files.append(MigrationFile(name=name, unreadable=content))
+            files.append(MigrationFile(name=storable(name), unreadable=content))
         else:
-            files.append(MigrationFile(name=name, sql=content.decode("utf-8-sig", "replace")))
+            sql = content.decode("utf-8-sig", "replace")
+            files.append(MigrationFile(name=storable(name), sql=sql))
     return tuple(files)
 
 
@@ -63,9 +70,6 @@ def read_folder(folder: Path) -> tuple[MigrationFile, ...]:
                 entries[path.name] = file.read(MAX_FILE_BYTES + 1)
             total_bytes += len(entries[path.name])
     return migration_files(entries)
-
-
-_FOLDER_TOO_BIG = f"the folder is over the limit of {MAX_FOLDER_BYTES >> 20} MiB"
 
 
 def _refusal(content: bytes, count: int, total_bytes: int) -> str | None:

@@ -3,21 +3,25 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from sqlglot.tokens import Tokenizer
 
 MAX_NAME_BYTES = 63
+MAX_PIECES = 400_000
+"""Words and signs in one text. sqlglot holds a token for each in memory."""
 
 Kind = Literal["word", "quoted", "string", "literal", "number", "symbol"]
 
 _SPACE = re.compile(r"(?:[ \t\n\r\f]++|--[^\n\r]*+)*+")
+_PIECE = re.compile(r"\w+|\S")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _WORD = re.compile(r"[A-Za-z_\x80-\U0010ffff][A-Za-z0-9_$\x80-\U0010ffff]*")
 _NUMBER = re.compile(r"[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?(?![\w$])")
 _DOLLAR_TAG = re.compile(r"\$(?:[A-Za-z_\x80-\U0010ffff][A-Za-z0-9_\x80-\U0010ffff]*)?\$")
-_PAIRS = frozenset({"::", "<=", ">=", "<>", "!=", "||", "~*", "!~"})
+_PAIRS = frozenset({"::", "<=", ">=", "<>", "!=", "||", "!=-"})
 
 
 class UnreadableSqlError(ValueError):
@@ -40,6 +44,8 @@ class Token(NamedTuple):
 
 def tokenize(sql: str) -> list[Token]:
     """The tokens of `sql`, without its comments. Raises UnreadableSqlError."""
+    if len(sql) > MAX_PIECES and next(islice(_PIECE.finditer(sql), MAX_PIECES, None), None):
+        raise UnreadableSqlError(f"it is over the limit of {MAX_PIECES:,} words and signs")
     tokens: list[Token] = []
     for token in _read(sql):
         last = tokens[-1] if tokens else None

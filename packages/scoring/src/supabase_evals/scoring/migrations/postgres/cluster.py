@@ -9,10 +9,11 @@ from importlib.resources import files
 import psycopg
 from psycopg import sql
 
+from supabase_evals.scoring.catalog import read_catalog
 from supabase_evals.scoring.shell import Shell
 
 PATIENCE_SEC = 300
-"""How long any one step may take by the clock. Past it we blame the machine, not the SQL."""
+"""How long the start, or all the files, may take by the clock. Then we blame the machine."""
 
 _SUPERUSER = "supabase_admin"
 
@@ -29,8 +30,8 @@ cat >>data/postgresql.conf <<END
 listen_addresses = '127.0.0.1'
 port = $port
 unix_socket_directories = ''
-max_connections = 5
-max_locks_per_transaction = 8192
+max_connections = 8
+max_locks_per_transaction = 4096
 shared_buffers = 16MB
 dynamic_shared_memory_type = mmap
 max_parallel_workers = 0
@@ -58,13 +59,15 @@ class Cluster:
     """The `postgres` role. Like the CLI's, one connection serves every file."""
     observer: psycopg.Connection
     """The superuser. It sees only what the migrator has committed."""
+    prelude: frozenset[str]
+    """The tables that were there before any migration."""
 
 
 @contextmanager
 def start_cluster(shell: Shell) -> Iterator[Cluster]:
     """The server lives until the shell ends. Raises NoVerdictError or psycopg.Error."""
     if shell.postgres_bin_dir is None:
-        raise NoVerdictError("there is no Postgres server to replay in")
+        raise NoVerdictError("no server is installed")
     port = 20_000 + secrets.randbelow(10_000)
     admin_password, password = secrets.token_hex(), secrets.token_hex()
     started = shell.run(
@@ -74,8 +77,7 @@ def start_cluster(shell: Shell) -> Iterator[Cluster]:
         stdin=admin_password.encode(),
     )
     if started.exit_code != 0:
-        cause = started.stderr.strip()[-300:] or f"no answer in {PATIENCE_SEC} s"
-        raise NoVerdictError(f"Postgres did not start: {cause}")
+        raise NoVerdictError(started.stderr.strip()[-300:] or f"no answer in {PATIENCE_SEC} s")
     with (
         shell.forward(port) as host_port,
         closing(_connect(host_port, _SUPERUSER, admin_password)) as observer,
@@ -84,8 +86,9 @@ def start_cluster(shell: Shell) -> Iterator[Cluster]:
         observer.execute(sql.SQL("alter role postgres password {}").format(password))
         observer.execute(f"set statement_timeout = '{PATIENCE_SEC}s'".encode())
         observer.execute("set search_path = pg_catalog")
+        prelude = frozenset(table.name for table in read_catalog(observer, skip_schemas=()))
         with closing(_connect(host_port, "postgres", password)) as migrator:
-            yield Cluster(migrator, observer)
+            yield Cluster(migrator, observer, prelude)
 
 
 def _connect(port: int, user: str, password: str) -> psycopg.Connection:

@@ -1,4 +1,4 @@
-"""Sends one file to Postgres and waits for it, under a limit that its SQL cannot lift."""
+"""Sends SQL to Postgres and waits for it, under a limit that it cannot lift."""
 
 import selectors
 import time
@@ -29,15 +29,15 @@ class Rejection:
     """Where in the text, counted in characters from 0."""
 
 
-class _Meter:
+class Meter:
     """Time that is the SQL's own doing: CPU spent on it, and time that it chose to sleep.
 
     Waiting for a busy machine's processor counts as neither.
     """
 
-    def __init__(self, cluster: Cluster, limit_sec: float) -> None:
-        self._cluster, self._limit_sec = cluster, limit_sec
-        self._started = self._polled = time.monotonic()
+    def __init__(self, cluster: Cluster, limit_sec: float, deadline: float) -> None:
+        self._cluster, self._limit_sec, self._deadline = cluster, limit_sec, deadline
+        self._polled = time.monotonic()
         self._client_cpu_sec = time.thread_time()
         self._server_cpu_sec: float | None = None
         self._asleep = False
@@ -45,6 +45,8 @@ class _Meter:
 
     def poll(self) -> None:
         now = time.monotonic()
+        if now > self._deadline:
+            raise NoVerdictError(f"this machine did not get that far in {PATIENCE_SEC} s")
         if now - self._polled < _POLL_SEC:
             return
         pid = self._cluster.migrator.pgconn.backend_pid
@@ -58,13 +60,11 @@ class _Meter:
         self._polled = now
         if self._used_sec + time.thread_time() - self._client_cpu_sec > self._limit_sec:
             raise EndlessError
-        if now - self._started > PATIENCE_SEC:
-            raise NoVerdictError(f"this machine did not get through it in {PATIENCE_SEC} s")
 
 
-def execute(cluster: Cluster, sql: str, limit_sec: float) -> Rejection | None:
+def execute(cluster: Cluster, sql: str, meter: Meter) -> Rejection | None:
     """Run `sql` whole, which makes it one implicit transaction. Rows are dropped as they come."""
-    connection, meter = cluster.migrator.pgconn, _Meter(cluster, limit_sec)
+    connection = cluster.migrator.pgconn
     rejection = None
     with selectors.DefaultSelector() as selector:
         selector.register(connection.socket, selectors.EVENT_READ)
@@ -85,7 +85,8 @@ def execute(cluster: Cluster, sql: str, limit_sec: float) -> Rejection | None:
             if result.status == pq.ExecStatus.FATAL_ERROR:
                 rejection = rejection or _rejection(result)
             elif result.status == pq.ExecStatus.COPY_IN:
-                connection.put_copy_end(b"a migration has no standard input")
+                rejection = Rejection("0A000", "a migration has no standard input", None)
+                connection.put_copy_end(rejection.message.encode())
             elif result.status == pq.ExecStatus.COPY_OUT:
                 while (size := connection.get_copy_data(1)[0]) >= 0:
                     if not size:

@@ -3,10 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from supabase_evals.scoring.migrations.static.columns import (
+    Later,
+    add_column,
+    add_identity,
+    finish,
+    read_default,
+    try_out_column,
+)
 from supabase_evals.scoring.migrations.static.constraints import (
     CONSTRAINT_STARTS,
     add_constraint,
-    add_part,
+    rename_part,
     without_part,
 )
 from supabase_evals.scoring.migrations.static.cursor import Cursor, InvalidError, require
@@ -14,15 +22,9 @@ from supabase_evals.scoring.migrations.static.expressions import Expression
 from supabase_evals.scoring.migrations.static.state import (
     CONSTRAINTS,
     SYSTEM_COLUMNS,
+    TEMPORARY,
     Relation,
     State,
-)
-from supabase_evals.scoring.migrations.static.tables import (
-    Later,
-    add_column,
-    add_identity,
-    finish,
-    read_default,
 )
 from supabase_evals.scoring.migrations.static.types import Type, is_ordered, read_type
 from supabase_evals.scoring.migrations.static.values import family
@@ -37,17 +39,15 @@ _HARMLESS = (
 
 def alter_table(cursor: Cursor, state: State) -> None:
     may_be_missing = cursor.take("if exists")
-    cursor.take("only")
-    name = cursor.qualified()
+    only, name = cursor.take("only"), cursor.qualified()
+    if not only:
+        cursor.take("*")
     if name == ("storage", "objects") and cursor.take(*_HARMLESS):
         return cursor.end()
     if may_be_missing and state.resolve(name) is None:
         # It still has to parse, which the fold can vouch for only in the plainest case.
         cursor.expect("add column if not exists", "add column", "add")
-        savepoint, later = state.savepoint(), list[Later]()
-        add_column(cursor, state, Relation("public", "\0"), later)
-        require(not later, "a constraint on a missing table")
-        return state.rollback(savepoint)
+        return try_out_column(cursor, state)
     table = state.table(name)
     if cursor.take("rename to"):
         _move(state, table, table.schema, cursor.name())
@@ -56,7 +56,7 @@ def alter_table(cursor: Cursor, state: State) -> None:
     elif cursor.take("rename constraint"):
         old = _constraint(cursor, table)
         cursor.expect("to")
-        add_part(state, without_part(state, table, old), cursor.name(), table.parts[old], ())
+        rename_part(state, table, old, cursor.name())
     elif cursor.take("rename column", "rename"):
         _rename_column(cursor, state, table)
     else:
@@ -88,12 +88,10 @@ def _classify(item: Cursor) -> tuple[_Action, str, Cursor]:
 def _add_column(cursor: Cursor, state: State, table: Relation, _: str) -> Relation:
     cursor.take("column")
     may_exist = cursor.take("if not exists")
-    name, savepoint, later = Cursor(cursor.rest).name(), state.savepoint(), list[Later]()
-    if may_exist and name in table.columns:
-        add_column(cursor, state, Relation("public", "\0"), later)
-        require(not later, "a constraint on a column that exists")
-        state.rollback(savepoint)
+    if may_exist and Cursor(cursor.rest).name() in table.columns:
+        try_out_column(cursor, state)
         return table
+    later: list[Later] = []
     return finish(state, add_column(cursor, state, table, later), later)
 
 
@@ -108,13 +106,20 @@ def _add_constraint(cursor: Cursor, state: State, table: Relation, _: str) -> Re
 def _drop_column(cursor: Cursor, state: State, table: Relation, _: str) -> Relation:
     cursor.take("column")
     may_be_missing, name = cursor.take("if exists"), cursor.name()
-    cursor.take("cascade", "restrict")
+    cascades = cursor.take("cascade", "restrict") == "cascade"
     if may_be_missing and name not in table.columns and name not in SYSTEM_COLUMNS:
         return table
+    return without_column(table, name, cascades=cascades)
+
+
+def without_column(table: Relation, name: str, *, cascades: bool) -> Relation:
     table.column(name)
-    going = [part for part in table.parts.values() if name in part.uses]
-    keyed = {column for part in going if part.kind in ("primary", "unique") for column in part.uses}
-    require(table.pinned.isdisjoint({name, *keyed}), f"something may depend on {name}")
+    going = [part for part in table.parts.values() if name in part.uses and part.index]
+    if table.pinned & {name}.union(*(part.uses for part in going)):
+        # A cascade into views and policies changes no table. One into these does.
+        has_generated = any(column.generated for column in table.columns.values())
+        is_harmless = cascades and not (has_generated or table.is_referenced)
+        require(is_harmless, f"something may depend on {name}")
     return replace(
         table,
         columns={other: column for other, column in table.columns.items() if other != name},
@@ -130,7 +135,10 @@ def _drop_constraint(cursor: Cursor, state: State, table: Relation, _: str) -> R
     else:
         name = _constraint(cursor, table)
         part = table.parts[name]
-        require(not (part.index and part.uses & table.pinned), f"something may depend on {name}")
+        is_needed = (
+            part.index and (table.is_referenced or table.is_used) and part.uses & table.pinned
+        )
+        require(not is_needed, f"something may depend on {name}")
         table = without_part(state, table, name)
     cursor.take("cascade", "restrict")
     return table
@@ -170,6 +178,17 @@ def _add_identity(cursor: Cursor, state: State, table: Relation, name: str) -> R
     return add_identity(cursor, state, table, name)
 
 
+def _drop_identity(cursor: Cursor, state: State, table: Relation, name: str) -> Relation:
+    require(name in table.identities, f"{name} is no identity")
+    cursor.take("if exists")
+    sequences = (
+        key for key, part in table.parts.items() if part.kind == "sequence" and name in part.uses
+    )
+    return replace(
+        without_part(state, table, next(sequences)), identities=table.identities - {name}
+    )
+
+
 def _retype(cursor: Cursor, state: State, table: Relation, name: str) -> Relation:
     column, kind = table.column(name), read_type(cursor, state)
     source = column.base_type
@@ -184,7 +203,7 @@ def _retype(cursor: Cursor, state: State, table: Relation, name: str) -> Relatio
     is_indexed = any(name in part.uses for part in table.parts.values())
     require(not is_indexed or is_ordered(kind.base_type), f"{name} would have no order")
     require(not state.may_have_rows(table), "rows may not convert")
-    return table.with_column(name, type=kind.type, base_type=kind.base_type)
+    return table.with_column(name, **kind._asdict())
 
 
 def _leave_alone(cursor: Cursor, state: State, table: Relation, _: str) -> Relation:
@@ -202,6 +221,7 @@ _ON_COLUMN: dict[str, _Action] = {
     "drop not null": _drop_not_null,
     "drop default": _drop_default,
     "drop expression": _drop_expression,
+    "drop identity": _drop_identity,
     "set data type": _retype,
     "type": _retype,
     "set not null": _set_not_null,
@@ -210,7 +230,7 @@ _ON_COLUMN: dict[str, _Action] = {
 }
 _PASSES: dict[_Action, int] = {
     **dict.fromkeys([_drop_column, _drop_constraint, _drop_not_null, _drop_default], 0),
-    _drop_expression: 0,
+    **dict.fromkeys([_drop_expression, _drop_identity], 0),
     _retype: 1,
     _add_column: 2,
     _set_not_null: 3,
@@ -228,7 +248,8 @@ def _constraint(cursor: Cursor, table: Relation) -> str:
 
 
 def _move(state: State, table: Relation, schema: str, name: str) -> None:
-    require((schema, name) != table.key, "it stays where it is")
+    require(not state.is_taken((schema, name)), f"the name {name} may be taken")
+    require(table.schema != TEMPORARY, "it is temporary")
     state.remove(table)
     state.put(replace(table, schema=schema, name=name))
 

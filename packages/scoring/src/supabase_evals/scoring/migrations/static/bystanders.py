@@ -22,7 +22,6 @@ _MAY_RUN_DDL = re.compile(
 def pass_over(cursor: Cursor, state: State) -> None:
     """A statement that neither runs nor keeps an expression."""
     tokens = cursor.rest
-    require(tokens, "it ends too soon")
     for first, second in pairwise(token.key for token in tokens):
         is_ddl = first in ("create", "alter", "drop") and second in ("table", "index", "type")
         require(not is_ddl, "a semicolon may be missing")
@@ -34,6 +33,25 @@ def change_owner(cursor: Cursor, state: State) -> None:
     cursor.expect("owner to")
     require(cursor.name() in ("postgres", "pg_database_owner"), "another owner")
     cursor.end()
+
+
+def revoke(cursor: Cursor, state: State) -> None:
+    pass_over(cursor, state)
+    is_on_schema = "schema" in _names(cursor.until("from").rest)
+    is_from_self = not _names(cursor.rest).isdisjoint(
+        {"postgres", "current_user", "current_role", "session_user"}
+    )
+    require(not (is_on_schema and is_from_self), "it may take a schema off the search path")
+
+
+def prepare(cursor: Cursor, state: State) -> None:
+    require(not cursor.peek("transaction"), "a two-phase commit")
+    pass_over(cursor, state)
+
+
+def change_role(cursor: Cursor, state: State) -> None:
+    require(cursor.name() not in ("postgres", "supabase_admin"), "the role that runs migrations")
+    pass_over(cursor, state)
 
 
 def comment(cursor: Cursor, state: State) -> None:
@@ -57,12 +75,17 @@ def run_query(cursor: Cursor, state: State) -> None:
     require("may_run_ddl" not in state.flags, "it may run a function that changes tables")
     require("set_config" not in _names(tokens), "it changes a setting")
     keys = [token.key for token in tokens]
-    for before, key in pairwise(["", *keys]):
+    ahead = Cursor(tokens)
+    ahead.until("select", "into")
+    if ahead.take("select"):
+        ahead.until("into")
+        require(ahead.done, "SELECT INTO makes a table")
+    for before, key in pairwise(keys):
         require(key != "into" or before in ("insert", "merge"), "SELECT INTO makes a table")
     if "writes_indirectly" in state.flags:
         state.set(state.flags, "rows_anywhere", True)
     elif "into" in keys:
-        for table in list(state.tables_named(_names(tokens))):
+        for table in state.tables_named(_names(tokens)):
             state.put(replace(table, has_rows=True))
 
 
@@ -71,15 +94,16 @@ def create_routine(cursor: Cursor, state: State) -> None:
     pass_over(cursor, state)
     state.set(state.routines, cursor.qualified()[1], True)
     state.set(state.flags, "writes_indirectly", True)
-    pairs = list(pairwise(tokens))
-    bodies = [second for first, second in pairs if first.key == "as" and second.kind != "word"]
-    languages = {second.text.lower() for first, second in pairs if first.key == "language"}
-    is_plain = languages <= {"sql", "plpgsql"}
-    for body in bodies:
-        code = re.sub(r"(?i)\binsert\s+into\b", "", body.text)
-        selects_into = languages != {"plpgsql"} and re.search(r"(?i)\binto\b", code)
-        is_plain &= body.kind == "string" and not selects_into and not _MAY_RUN_DDL.search(code)
-    if not is_plain:
+    languages = {second.text for first, second in pairwise(tokens) if first.key == "language"}
+    # Postgres joins strings that follow one another, so a word may span two.
+    strings = [token.text for token in tokens if token.kind == "string"]
+    code = re.sub(r"(?i)\binsert\s+into\b", "", f"{' '.join(strings)} {''.join(strings)}")
+    if (
+        not languages <= {"sql", "plpgsql"}
+        or any(token.kind == "literal" for token in tokens)
+        or _MAY_RUN_DDL.search(code)
+        or (languages != {"plpgsql"} and re.search(r"(?i)\binto\b", code))
+    ):
         state.set(state.flags, "may_run_ddl", True)
     # A quoted body is only text to Postgres. The rest may name a table, as a type for one.
     _pin(state, tokens)
@@ -117,7 +141,8 @@ def attach(cursor: Cursor, state: State) -> None:
 
 
 def depend(cursor: Cursor, state: State) -> None:
-    """Any other statement that keeps hold of tables or columns."""
+    """A rule or a publication."""
+    state.set(state.flags, "writes_indirectly", True)
     _pin(state, cursor.rest)
     pass_over(cursor, state)
 
@@ -136,11 +161,11 @@ def _names(tokens: Sequence[Token]) -> set[str]:
 def _pin(state: State, tokens: Sequence[Token], owner: Key | None = None) -> None:
     # A string may be cast to regclass, and so name a table.
     texts = (token.text for token in tokens if token.kind == "string" and len(token.text) < 130)
-    names = _names(tokens) | {text.rpartition(".")[2].strip('"') for text in texts}
+    names = _names(tokens) | {part.strip('"') for text in texts for part in text.split(".")}
     if "set_config" in names:
         state.set(state.flags, "may_run_ddl", True)
     takes_all = any(token.key in ("*", "natural", "table") for token in tokens)
-    for table in list(state.tables_named(names)):
+    for table in state.tables_named(names):
         pinned = table.pinned | (
             table.columns.keys() if takes_all else names & table.columns.keys()
         )

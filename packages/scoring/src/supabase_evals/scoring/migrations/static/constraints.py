@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from supabase_evals.scoring.catalog import Index
-from supabase_evals.scoring.migrations.static.cursor import Cursor, Name, require
+from supabase_evals.scoring.migrations.static.cursor import Cursor, Name, UnsureError, require
 from supabase_evals.scoring.migrations.static.expressions import Expression
 from supabase_evals.scoring.migrations.static.state import (
     CONSTRAINTS,
@@ -17,6 +17,7 @@ from supabase_evals.scoring.migrations.static.state import (
 from supabase_evals.scoring.migrations.static.types import INTEGERS, TEXTS, is_ordered
 from supabase_evals.scoring.migrations.tokens import MAX_NAME_BYTES
 
+MAX_PARTS = 300
 CONSTRAINT_STARTS = ("constraint", "primary", "unique", "check", "foreign")
 
 _SUFFIXES = {
@@ -34,6 +35,7 @@ _ACTIONS = ("no action", "restrict", "cascade", "set null", "set default")
 def add_part(
     state: State, table: Relation, name: str | None, part: Part, named_for: Sequence[str]
 ) -> Relation:
+    require(len(table.parts) < MAX_PARTS, "too many constraints and indexes")
     name = name or _choose_name(state, table, part.kind, named_for)
     require(name not in table.parts, f"the name {name} may be taken")
     if part.index:
@@ -44,6 +46,11 @@ def add_part(
 def without_part(state: State, table: Relation, name: str) -> Relation:
     parts = {other: part for other, part in table.parts.items() if other != name}
     return state.put(replace(table, parts=parts))
+
+
+def rename_part(state: State, table: Relation, old: str, new: str) -> None:
+    require(old != new, f"the name {new} is taken")
+    add_part(state, without_part(state, table, old), new, table.parts[old], ())
 
 
 def _choose_name(state: State, table: Relation, kind: PartKind, columns: Sequence[str]) -> str:
@@ -65,7 +72,12 @@ def _choose_name(state: State, table: Relation, kind: PartKind, columns: Sequenc
 
 
 def add_constraint(
-    cursor: Cursor, state: State, table: Relation, column: str | None = None
+    cursor: Cursor,
+    state: State,
+    table: Relation,
+    column: str | None = None,
+    *,
+    is_inline: bool = False,
 ) -> Relation:
     """One constraint of the table or, written after its type, of `column`."""
     name = cursor.name() if cursor.take("constraint") else None
@@ -73,16 +85,25 @@ def add_constraint(
         table = _check(cursor.group(), state, table, name)
     elif word := cursor.take("primary key", "unique"):
         kind: PartKind = "unique" if word == "unique" else "primary"
-        if not column and cursor.take("using index"):
+        if not is_inline and cursor.take("using index"):
             index = cursor.name()
             part = table.parts.get(index)
-            require(part and part.kind == "index" and part.is_plain, "such an index")
-            key = table.parts[index].index
-            require(key and key.unique, "the index is not unique")
-            columns, name = key.columns if key else (), name or index
+            if not (
+                part and part.kind == "index" and part.is_plain and part.index and part.index.unique
+            ):
+                raise UnsureError(f"{index} may not do for a key")
+            columns, name = part.index.columns, name or index
             table = without_part(state, table, index)
         else:
             columns = (column,) if column else cursor.names()
+        is_twin = any(
+            part.kind in CONSTRAINTS and part.index and part.index.columns == columns
+            for part in table.parts.values()
+        )
+        if is_inline and is_twin:
+            # Postgres merges the two.
+            require(kind == "unique" and not name, "two keys on the same columns")
+            return table
         table = _key(state, table, name, kind, columns)
     else:
         if not column:
@@ -107,11 +128,8 @@ def _key(
     state: State, table: Relation, name: str | None, kind: PartKind, columns: tuple[str, ...]
 ) -> Relation:
     require(not state.may_have_rows(table), "rows may break the key")
-    for part in table.parts.values():
-        require(not kind == part.kind == "primary", "a second primary key")
-        # Within one statement, Postgres merges the two.
-        is_twin = part.kind in CONSTRAINTS and part.index and part.index.columns == columns
-        require(not is_twin, "two keys on the same columns")
+    kinds = [kind, *(part.kind for part in table.parts.values())]
+    require(kinds.count("primary") <= 1, "a second primary key")
     for column in columns:
         require(column in table.columns, f"{column} may not be a column")
         require(is_ordered(table.columns[column].base_type), f"{column} has no order")
@@ -138,15 +156,19 @@ def _foreign_key(
     require(not any(table.columns[column].generated for column in columns), "a generated key")
     if target_name in _PLATFORM_KEYS:
         require(wanted in (None, ("id",)), "a Supabase column")
-        types = [_PLATFORM_KEYS[target_name]]
+        types, target = [_PLATFORM_KEYS[target_name]], Relation("", "")
     else:
-        types = _pin_target(state, state.table(target_name), wanted)
+        target = state.table(target_name)
+        types = _pin_target(state, target, wanted)
         table = state.tables[table.key]
+    require(table.lifetime == target.lifetime, "a key between tables of different lifetimes")
     require(len(types) == len(columns), "keys of different lengths")
     for column, theirs in zip(columns, types, strict=True):
         pair = {table.columns[column].base_type, theirs}
         require(len(pair) == 1 or pair <= set(INTEGERS) or pair <= set(TEXTS), "such key types")
-    return add_part(state, table, name, Part("foreign", frozenset(columns)), columns)
+    return add_part(
+        state, table, name, Part("foreign", frozenset(columns), target=target.identity), columns
+    )
 
 
 def _pin_target(state: State, target: Relation, wanted: tuple[str, ...] | None) -> list[str]:
@@ -157,5 +179,5 @@ def _pin_target(state: State, target: Relation, wanted: tuple[str, ...] | None) 
         if (part.index.columns == wanted if wanted else part.kind == "primary")
     ]
     require(keys, f"{target.name} may have no such key")
-    state.put(replace(target, is_used=True, pinned=target.pinned | set(keys[0])))
+    state.put(replace(target, is_referenced=True, pinned=target.pinned | set(keys[0])))
     return [target.columns[column].base_type for column in keys[0]]

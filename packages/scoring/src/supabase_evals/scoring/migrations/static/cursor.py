@@ -49,7 +49,10 @@ class Cursor:
 
     def peek(self, *phrases: str) -> str:
         """The first of these that comes next, or "". Spaces part the tokens of a phrase."""
+        first = "" if self.done else self._tokens[self._at].key
         for phrase in phrases:
+            if not phrase.startswith(first):
+                continue
             keys = phrase.split()
             if [token.key for token in self._tokens[self._at : self._at + len(keys)]] == keys:
                 return phrase
@@ -95,7 +98,9 @@ class Cursor:
 
     def qualified(self) -> Name:
         first = self.name()
-        return (first, self.token("word", "quoted").text) if self.take(".") else (None, first)
+        name = (first, self.token("word", "quoted").text) if self.take(".") else (None, first)
+        require(not self.peek("."), "a name of three parts")
+        return name
 
     def names(self) -> tuple[str, ...]:
         """Distinct names, in parentheses."""
@@ -107,6 +112,12 @@ class Cursor:
         require(len(set(names)) == len(names) <= 32, "a column is listed twice, or too many are")
         return tuple(names)
 
+    def mark(self) -> int:
+        return self._at
+
+    def since(self, mark: int) -> "Cursor":
+        return Cursor(self._tokens[mark : self._at])
+
     def until(self, *ends: str) -> "Cursor":
         """The tokens before the first of `ends` outside brackets, for reading later."""
         start, depth = self._at, 0
@@ -116,7 +127,7 @@ class Cursor:
                 break
             depth += (key in ("(", "[")) - (key in (")", "]"))
             self._at += 1
-        return Cursor(self._tokens[start : self._at])
+        return self.since(start)
 
     def group(self) -> "Cursor":
         self.expect("(")

@@ -1,5 +1,6 @@
 """Type-checks the everyday expressions of defaults, checks, generated columns and indexes."""
 
+import re
 from collections.abc import Mapping
 
 from supabase_evals.scoring.catalog import Column
@@ -130,6 +131,8 @@ class Expression:
 
     def _cast(self, value: Value, target: Type) -> Value:
         base = target.base_type
+        is_domain = "." not in base and re.sub(r"\(.*\)", "", target.type) != base
+        require(not is_domain, "a cast to a domain")
         if value.literal is not None or value.type == UNTYPED:
             require(fits(value, target, self._state), f"a literal that may not be a {base}")
             return Value(base, value.literal)

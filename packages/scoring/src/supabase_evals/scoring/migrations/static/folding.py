@@ -11,7 +11,7 @@ from supabase_evals.scoring.migrations.static import bystanders, indexes, object
 from supabase_evals.scoring.migrations.static.alterations import alter_table
 from supabase_evals.scoring.migrations.static.cursor import Cursor, InvalidError, UnsureError
 from supabase_evals.scoring.migrations.static.session import Session
-from supabase_evals.scoring.migrations.static.state import Key, State
+from supabase_evals.scoring.migrations.static.state import TEMPORARY, Key, State
 from supabase_evals.scoring.migrations.tokens import UnreadableSqlError
 
 _Rule = Callable[[Cursor, State], None]
@@ -19,17 +19,26 @@ _Rule = Callable[[Cursor, State], None]
 _RULES: dict[str, _Rule] = {
     "alter table": alter_table,
     "create table": tables.create_table,
+    "create unlogged table": partial(tables.create_table, lifetime="unlogged"),
+    "create temp table": partial(tables.create_table, lifetime="temporary"),
+    "create temporary table": partial(tables.create_table, lifetime="temporary"),
     "drop table": tables.drop_tables,
     "create index": indexes.create_index,
     "create unique index": partial(indexes.create_index, unique=True),
     "alter index": indexes.rename_index,
     "drop index": indexes.drop_index,
     "create schema": objects.create_schema,
-    "drop schema": objects.drop_schema,
+    "drop schema": objects.drop_schemas,
     "create extension": objects.create_extension,
     "create type": objects.create_enum,
     "create domain": objects.create_domain,
     "alter type": objects.alter_type,
+    "drop type": objects.drop_type,
+    "create role": bystanders.change_role,
+    "alter role": bystanders.change_role,
+    "revoke": bystanders.revoke,
+    "prepare": bystanders.prepare,
+    "create rule": bystanders.depend,
     "comment on": bystanders.comment,
     "create view": bystanders.create_view,
     "create or replace view": bystanders.create_view,
@@ -51,8 +60,8 @@ _RULES: dict[str, _Rule] = {
     ),
     **dict.fromkeys(
         [
-            *("grant", "revoke", "alter default privileges", "notify"),
-            *("drop policy", "drop trigger", "drop function", "drop view"),
+            *("grant", "alter default privileges", "notify"),
+            *("drop policy", "drop trigger", "drop function", "drop view", "drop publication"),
         ],
         bystanders.pass_over,
     ),
@@ -71,10 +80,11 @@ def fold_files(files: Sequence[MigrationFile]) -> Build:
         state.file, position = file.name, 0
         try:
             session = Session(state)
-            for statement in parse(file.sql):
-                if statement.tokens:
-                    position = statement.tokens[0].start
-                    _apply(Cursor(statement.tokens), state, session)
+            statements = [statement.tokens for statement in parse(file.sql) if statement.tokens]
+            state.is_alone = len(statements) == 1
+            for tokens in statements:
+                position = tokens[0].start
+                _apply(Cursor(tokens), state, session)
             session.close()
         except (InvalidError, UnsureError, UnreadableSqlError) as error:
             ok = False if isinstance(error, InvalidError) else None
@@ -100,7 +110,7 @@ def _apply(cursor: Cursor, state: State, session: Session) -> None:
 
 def _step(state: State, shown: dict[Key, Table]) -> Step:
     changed, dropped = [], []
-    for key in sorted(state.touched):
+    for key in sorted(key for key in state.touched if key[0] != TEMPORARY):
         before = shown.pop(key, None)
         if relation := state.tables.get(key):
             found = (part.index for _, part in sorted(relation.parts.items()) if part.index)

@@ -3,7 +3,7 @@
 import re
 
 from supabase_evals.scoring.catalog import Index
-from supabase_evals.scoring.migrations.static.constraints import add_part, without_part
+from supabase_evals.scoring.migrations.static.constraints import add_part, rename_part, without_part
 from supabase_evals.scoring.migrations.static.cursor import Cursor, Name, require
 from supabase_evals.scoring.migrations.static.expressions import Expression
 from supabase_evals.scoring.migrations.static.state import Part, Relation, State
@@ -11,6 +11,7 @@ from supabase_evals.scoring.migrations.static.types import is_free, is_ordered
 
 
 def create_index(cursor: Cursor, state: State, *, unique: bool = False) -> None:
+    require(not cursor.take("concurrently") or state.is_alone, "it cannot run in a transaction")
     may_exist = cursor.take("if not exists")
     name = cursor.name() if may_exist or not cursor.peek("on") else None
     cursor.expect("on")
@@ -22,7 +23,8 @@ def create_index(cursor: Cursor, state: State, *, unique: bool = False) -> None:
     for item in cursor.group().items():
         is_lowered = item.take("lower (")
         column = item.name()
-        base = table.column(column).base_type
+        require(column in table.columns, f"{column} may not be a column")
+        base = table.columns[column].base_type
         if is_lowered:
             item.expect(")")
             is_as_printed = re.fullmatch("[a-z_]+", column) and (
@@ -58,7 +60,7 @@ def create_index(cursor: Cursor, state: State, *, unique: bool = False) -> None:
 def rename_index(cursor: Cursor, state: State) -> None:
     table, name = _find(state, cursor.qualified())
     cursor.expect("rename to")
-    add_part(state, without_part(state, table, name), cursor.name(), table.parts[name], ())
+    rename_part(state, table, name, cursor.name())
     cursor.end()
 
 
@@ -71,7 +73,7 @@ def drop_index(cursor: Cursor, state: State) -> None:
         return
     table, name = _find(state, written)
     part = table.parts[name]
-    is_loose = not (part.index and part.index.unique and part.uses & table.pinned)
+    is_loose = not (part.index and part.index.unique and table.is_referenced)
     require(part.kind == "index" and is_loose, "something may depend on the index")
     without_part(state, table, name)
 

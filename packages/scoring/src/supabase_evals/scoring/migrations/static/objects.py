@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS
+from supabase_evals.scoring.migrations.static.alterations import without_column
 from supabase_evals.scoring.migrations.static.cursor import Cursor, require
 from supabase_evals.scoring.migrations.static.state import Key, State, UserType
+from supabase_evals.scoring.migrations.static.tables import remove_tables
 from supabase_evals.scoring.migrations.static.types import read_type, user_type
 from supabase_evals.scoring.migrations.tokens import MAX_NAME_BYTES
 
@@ -21,23 +23,32 @@ def create_schema(cursor: Cursor, state: State) -> None:
     if cursor.take("authorization"):
         require(cursor.name() == "postgres", "another owner")
     cursor.end()
-    is_special = name in PLATFORM_SCHEMAS or name.startswith(("pg_", "information_schema"))
-    require(may_exist if name in state.schemas else not is_special, f"the schema {name} may exist")
+    require(
+        may_exist if name in state.schemas else not _is_special(name),
+        f"the schema {name} may exist",
+    )
     state.set(state.schemas, name, True)
 
 
-def drop_schema(cursor: Cursor, state: State) -> None:
-    may_be_missing, name = cursor.take("if exists"), cursor.name()
+def drop_schemas(cursor: Cursor, state: State) -> None:
+    may_be_missing, names = cursor.take("if exists"), {cursor.name()}
+    while cursor.take(","):
+        names.add(cursor.name())
     cascades = cursor.take("cascade", "restrict") == "cascade"
     cursor.end()
-    require(name not in (*PLATFORM_SCHEMAS, "public", "information_schema"), "a Supabase schema")
-    require(may_be_missing or name in state.schemas, f"there may be no schema {name}")
-    for table in [table for table in state.tables.values() if table.schema == name]:
-        require(cascades and not table.is_used, f"something may depend on {table.name}")
-        state.remove(table)
-    is_empty = all(schema != name for schema, _ in (*state.types, *state.others))
-    require(is_empty and (cascades or not state.routines), f"{name} may hold more than tables")
-    state.set(state.schemas, name, None)
+    for name in names:
+        require(not _is_special(name) and name != "public", "a Supabase schema")
+        require(may_be_missing or name in state.schemas, f"there may be no schema {name}")
+        state.set(state.schemas, name, None)
+    tables = [table for table in state.tables.values() if table.schema in names]
+    require(cascades or not (tables or state.routines), "it may not be empty")
+    remove_tables(state, tables, cascades=True)
+    is_empty = names.isdisjoint(schema for schema, _ in (*state.types, *state.others))
+    require(is_empty, "it may hold more than tables")
+
+
+def _is_special(schema: str) -> bool:
+    return schema in PLATFORM_SCHEMAS or schema.startswith(("pg_", "information_schema"))
 
 
 def create_extension(cursor: Cursor, state: State) -> None:
@@ -62,10 +73,10 @@ def create_enum(cursor: Cursor, state: State) -> None:
 def create_domain(cursor: Cursor, state: State) -> None:
     key = state.place(cursor.qualified())
     cursor.take("as")
-    base = read_type(cursor, state)
+    base, refuses_null = read_type(cursor, state), bool(cursor.take("not null"))
     cursor.end()
     require(base.type == base.base_type and "." not in base.type, "a domain over such a type")
-    _define(state, key, UserType(base=base.type))
+    _define(state, key, UserType(base.type, refuses_null))
 
 
 def alter_type(cursor: Cursor, state: State) -> None:
@@ -86,15 +97,30 @@ def alter_type(cursor: Cursor, state: State) -> None:
     cursor.end()
 
 
+def drop_type(cursor: Cursor, state: State) -> None:
+    may_be_missing, key = cursor.take("if exists"), state.resolve(cursor.qualified())
+    cascades = cursor.take("cascade", "restrict") == "cascade"
+    cursor.end()
+    if key is None or key not in state.types:
+        return require(key is None and may_be_missing, "the fold does not know the type")
+    printed = user_type(key).type
+    for table in list(state.tables.values()):
+        for name, column in table.columns.items():
+            if column.type in (printed, f"{printed}[]"):
+                require(cascades, f"{table.name} uses the type")
+                state.put(without_column(state.tables[table.key], name, cascades=True))
+    return state.set(state.types, key, None)
+
+
 def _rename_type(state: State, old: Key, new: Key) -> None:
     known = state.types[old]
     _define(state, new, known)
     state.set(state.types, old, None)
-    before, after = user_type(old), user_type(new, known.base)
+    before, after = user_type(old), user_type(new, known)
     for table in list(state.tables.values()):
         for name, column in table.columns.items():
             if column.type == before.type:
-                table = state.put(table.with_column(name, **after._asdict()))
+                state.put(state.tables[table.key].with_column(name, **after._asdict()))
             require(column.type != f"{before.type}[]", "an array of the type")
 
 

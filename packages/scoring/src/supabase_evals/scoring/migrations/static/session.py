@@ -3,7 +3,7 @@
 import re
 
 from supabase_evals.scoring.migrations.static.cursor import Cursor, InvalidError, require
-from supabase_evals.scoring.migrations.static.state import DEFAULT_PATH, State
+from supabase_evals.scoring.migrations.static.state import DEFAULT_PATH, TEMPORARY, State
 from supabase_evals.scoring.migrations.tokens import stored_name
 
 # Each setting that is safe to pass over, with the values that are.
@@ -22,11 +22,14 @@ class Session:
     def __init__(self, state: State) -> None:
         self._state = state
         self._savepoints: list[tuple[str, int]] | None = None
+        self._began_at = 0
         state.paths.clear()
 
     def close(self) -> None:
         require(self._savepoints is None, "a transaction is left open")
         self._state.commit()
+        temporary = (name for schema, name in self._state.touched if schema == TEMPORARY)
+        self._state.fleeting.update(dict.fromkeys(temporary, True))
 
     def handles(self, cursor: Cursor) -> bool:
         """Carry the statement out, if it is about the session."""
@@ -45,7 +48,8 @@ class Session:
         if word := cursor.take("start transaction", "begin"):
             if word == "begin":
                 cursor.take("work", "transaction")
-            self._savepoints = self._savepoints or []
+            if self._savepoints is None:
+                self._savepoints, self._began_at = [], self._state.savepoint()
         elif cursor.take("savepoint"):
             self._open_savepoints().append((cursor.name(), self._state.savepoint()))
         elif cursor.take("release savepoint", "release"):
@@ -55,6 +59,9 @@ class Session:
         elif word := cursor.take("commit", "end", "rollback", "abort"):
             cursor.take("work", "transaction")
             if word in ("rollback", "abort"):
+                # Releases of the CLI differ on whether this undoes what came before the BEGIN.
+                before = self._state.savepoint() if self._savepoints is None else self._began_at
+                require(not before, "it may also undo statements outside its transaction")
                 self._state.rollback()
             self._state.commit()
             self._savepoints = None

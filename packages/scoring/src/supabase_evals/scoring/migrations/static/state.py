@@ -1,7 +1,8 @@
 """The database as the fold pictures it, with an undo log for transactions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal, TypeVar
 
 from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS, Column, Index
@@ -14,6 +15,7 @@ Key = tuple[str, str]
 PartKind = Literal["primary", "unique", "check", "foreign", "index", "sequence"]
 
 DEFAULT_PATH = ("$user", "public", "extensions")
+TEMPORARY = "pg_temp"
 CONSTRAINTS = ("primary", "unique", "check", "foreign")
 
 
@@ -26,6 +28,8 @@ class Part:
     index: Index | None = None
     is_plain: bool = False
     """An ascending btree on bare columns, such as a key may be made of."""
+    target: object = None
+    """The identity of the table that a foreign key refers to."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Relation:
 
     schema: str
     name: str
+    lifetime: str = "permanent"
+    identity: object = field(default_factory=object)
+    """Stays the same through renames."""
     columns: Mapping[str, Column] = field(default_factory=dict)
     parts: Mapping[str, Part] = field(default_factory=dict)
     defaults: frozenset[str] = frozenset()
@@ -41,7 +48,9 @@ class Relation:
     pinned: frozenset[str] = frozenset()
     """Columns on which a view, a policy or the like may depend."""
     is_used: bool = False
-    """Something outside it may depend on it."""
+    """A view or the like may depend on it."""
+    is_referenced: bool = False
+    """A foreign key may refer to it."""
     has_rows: bool = False
     """It may have rows."""
 
@@ -64,6 +73,7 @@ class Relation:
 class UserType:
     base: str | None = None
     """Set for a domain."""
+    refuses_null: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
     """An enum's labels, each with the file that added it later, which cannot use it yet."""
 
@@ -76,6 +86,8 @@ class State:
 
     def __init__(self) -> None:
         self.file = ""
+        self.is_alone = False
+        """The file has only one statement."""
         self.schemas: dict[str, bool] = {"public": True, "extensions": True}
         self.tables: dict[Key, Relation] = {}
         self.types: dict[Key, UserType] = {}
@@ -85,24 +97,31 @@ class State:
         self.routines: dict[str, bool] = {}
         self.paths: dict[Literal["session", "local"], tuple[str, ...]] = {}
         self.flags: dict[Literal["may_run_ddl", "writes_indirectly", "rows_anywhere"], bool] = {}
-        self.homes: dict[str, frozenset[str]] = {}
-        """For each name, the schemas that ever held a table of it."""
+        self.fleeting: dict[str, bool] = {}
+        """Temporary tables that may have gone with their transaction or their session."""
         self.touched = set[Key]()
         self._undo: list[tuple[dict[Any, Any], object, object]] = []
+        self._logged = set[tuple[int, object]]()
+        """What has changed since the last savepoint. Only its first value need be kept."""
 
     def set(self, mapping: dict[K, V], key: K, value: V | None) -> None:
-        self._undo.append((mapping, key, mapping.get(key)))
+        if (id(mapping), key) not in self._logged:
+            self._logged.add((id(mapping), key))
+            self._undo.append((mapping, key, mapping.get(key)))
         _assign(mapping, key, value)
 
     def savepoint(self) -> int:
+        self._logged.clear()
         return len(self._undo)
 
     def rollback(self, savepoint: int = 0) -> None:
+        self._logged.clear()
         while len(self._undo) > savepoint:
             _assign(*self._undo.pop())
 
     def commit(self) -> None:
         self._undo.clear()
+        self._logged.clear()
         self.paths.pop("local", None)
 
     @property
@@ -124,7 +143,8 @@ class State:
         """What the name refers to. None only if it is certain that nothing has it."""
         schema, bare = name
         require(not (schema or bare).startswith("pg_"), "it may be a system catalog")
-        for candidate in [schema] if schema else self.path:
+        require(bare not in self.fleeting, "it may be a temporary table")
+        for candidate in [schema] if schema else [TEMPORARY, *self.path]:
             if self.is_taken((candidate, bare)):
                 return candidate, bare
             is_open = candidate in PLATFORM_SCHEMAS or candidate == "information_schema"
@@ -138,20 +158,19 @@ class State:
         require(key in self.tables, f"{name[1]} is not a table")
         return self.tables[key]
 
-    def tables_named(self, names: Iterable[str]) -> Iterator[Relation]:
-        for name in names:
-            for schema in self.homes.get(name, ()):
-                if table := self.tables.get((schema, name)):
-                    yield table
+    def tables_named(self, names: Collection[str]) -> list[Relation]:
+        """Every table that a statement with these names in it may mean."""
+        schemas = {TEMPORARY, *self.path, *(name for name in names if name in self.schemas)}
+        return [self.tables[key] for key in product(schemas, names) if key in self.tables]
 
     def may_have_rows(self, table: Relation) -> bool:
         return table.has_rows or "rows_anywhere" in self.flags
 
     def put(self, table: Relation) -> Relation:
         old = self.tables.get(table.key)
+        require("." not in table.schema, "a dot in a schema's name")
         if old is None:
             require(not self.is_taken(table.key), f"the name {table.name} may be taken")
-            self.homes[table.name] = self.homes.get(table.name, frozenset()) | {table.schema}
         self.set(self.tables, table.key, table)
         if old is None or old.parts is not table.parts:
             self._register(table, old.parts if old else {}, table.parts)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from supabase_evals.scoring.migrations.static.cursor import RESERVED, Cursor, UnsureError, require
-from supabase_evals.scoring.migrations.static.state import Key, State
+from supabase_evals.scoring.migrations.static.state import Key, State, UserType
 
 TIMESTAMP = "timestamp without time zone"
 TIMESTAMPTZ = "timestamp with time zone"
@@ -55,10 +55,11 @@ _SPOKEN_FOR = re.compile(
 
 
 class Type(NamedTuple):
-    """The two fields of a column that describe its type."""
+    """The fields of a column that come from its type."""
 
     type: str
     base_type: str
+    null_refused_by: str | None = None
 
 
 def is_free(name: str) -> bool:
@@ -71,13 +72,17 @@ def is_ordered(base_type: str) -> bool:
     return base_type.removesuffix("[]") not in _UNORDERED.split()
 
 
-def user_type(key: Key, base: str | None = None) -> Type:
+def user_type(key: Key, defined: UserType | None = None) -> Type:
     require(is_free(key[1]) and (key[0] == "public" or is_free(key[0])), "an ambiguous type name")
     schema, name = (
         part if re.fullmatch("[a-z_][a-z0-9_]*", part) else '"' + part.replace('"', '""') + '"'
         for part in key
     )
-    return Type(name if schema == "public" else f"{schema}.{name}", base or f"{schema}.{name}")
+    return Type(
+        name if schema == "public" else f"{schema}.{name}",
+        (defined and defined.base) or f"{schema}.{name}",
+        f"domain {key[1]}" if defined and defined.refuses_null else None,
+    )
 
 
 def read_type(cursor: Cursor, state: State) -> Type:
@@ -92,7 +97,7 @@ def read_type(cursor: Cursor, state: State) -> Type:
     key = state.resolve((schema, name))
     if key is None or key not in state.types:
         raise UnsureError(f"the fold does not know the type {name}")
-    return _array_of(user_type(key)) if _brackets(cursor) else user_type(key, state.types[key].base)
+    return _array_of(user_type(key)) if _brackets(cursor) else user_type(key, state.types[key])
 
 
 def _array_of(element: Type) -> Type:

@@ -1,0 +1,47 @@
+import pytest
+
+TASKS = {"public.tasks": [{"name": "due", "type": "date", "nullable": True, "generated": False}]}
+CREATE = "create table tasks (due date);"
+
+
+def write(project, *texts):
+    folder = project.path / "app" / "supabase" / "migrations"
+    folder.mkdir(parents=True)
+    for number, text in enumerate(texts, 1):
+        (folder / f"{number}_step.sql").write_text(text)
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("sql", "flags", "expected"),
+    [
+        (
+            f"do $$ begin {CREATE} end $$; create view v as select",
+            [],
+            [True, None, TASKS, "postgres"],
+        ),
+        (f"{CREATE} select 1 / 0", [], [False, "1_step.sql", None, "postgres"]),
+        (f"{CREATE} create extension pg_cron", [], [True, None, TASKS, "static"]),
+        (CREATE, ["--static"], [True, None, TASKS, "static"]),
+        (f"do $$ begin {CREATE} end $$", ["--static"], [None, None, None, "static"]),
+    ],
+)
+def test_the_answer_says_who_decided(project, sql, flags, expected):
+    answer = project.json("schema", write(project, sql), *flags)
+    assert answer == dict(zip(["ok", "failed_file", "tables", "decided_by"], expected, strict=True))
+
+
+def test_a_project_folder_leads_to_its_migrations(project):
+    write(project, CREATE)
+    shown = project.cli("schema", "app", "--static").stdout
+    assert "public.tasks\n  due  date\n" in shown
+    assert "Only Postgres can prove" in shown
+
+
+def test_a_missing_folder_is_a_usage_error(project):
+    assert "nowhere: No such file" in project.cli("schema", "nowhere", status=2).stderr
+
+
+def test_a_file_past_the_limit_is_a_usage_error(project):
+    refused = project.cli("schema", write(project, " " * 5_000_000), status=2)
+    assert "1_step.sql was refused: it is over the size limit" in refused.stderr
