@@ -1,12 +1,14 @@
 """Shorthands for tests that drive a sandbox."""
 
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from supabase_evals.sandbox import CliInstall
 
 PATIENCE_SEC = 120
+MADE_UP_KEY = f"sk-{uuid.uuid4().hex}"
 
 
 def sh(sandbox, script, **options):
@@ -18,6 +20,10 @@ def scripted_cli(folder, script='eval "$1"'):
     (folder / "supabase").write_text(f"#!/bin/bash\n{script}\n")
     (folder / "supabase").chmod(0o755)
     return CliInstall("0.0.1", folder, "beta")
+
+
+def unique_sleep():
+    return f"sleep 300.{uuid.uuid4().int % 10**9}"
 
 
 def processes_with(text):
