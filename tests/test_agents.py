@@ -5,9 +5,12 @@ import re
 import pytest
 
 from supabase_evals.framework import load_trial
+from tests.support.engine import engine, on_engine
 from tests.support.model_wire import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.projects import CHECKOUT
 from tests.support.scripted_model import KEY, ScriptedModel
+
+__all__ = ["engine", "on_engine"]
 
 SCHEMA_CHANGE = "build-database-005-apply-schema-change"
 RUN = ("run", "--scripted-model", "--sandbox", "embedded")
@@ -131,6 +134,22 @@ def test_a_timeout_is_scored_on_what_was_left_and_its_tokens_count(project):
 
     assert [row["outcome"] for row in rows] == ["passed", "skipped"]
     assert project.trials()[0].record.activity.stop_reason == "timeout"
+
+
+@pytest.mark.xdist_group("docker")
+@pytest.mark.usefixtures("on_engine")
+def test_codex_reaches_the_gateway_from_a_container(project):
+    project.add_eval()
+    skill = project.write("greet/SKILL.md", "Wave twice.").parent
+    project.add_experiment(agent=f"Codex('gpt-5.6-luna', skills=[{str(skill)!r}])")
+    steps = [{"shell": "env; cp ~/.agents/skills/greet/SKILL.md done"}, {"say": "Done."}]
+
+    with ScriptedModel(steps) as model:
+        [row] = project.json("run", "--scripted-model", "--sandbox", "docker", env=model.env)
+
+    assert row["outcome"] == "passed", row
+    assert project.trials()[0].evidence().transcript.commands[0].cwd == "/workspace"
+    assert files_with_the_key(project) == []
 
 
 def test_the_documented_agent_of_ones_own_runs_with_keys_from_an_env_file(project):
