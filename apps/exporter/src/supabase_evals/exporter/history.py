@@ -73,11 +73,12 @@ def archive_if_large(file: Path, limit_bytes: int = ARCHIVE_AT_BYTES) -> None:
 def _same_results(ours: Night, theirs: Night) -> bool:
     if len(ours.results) != len(theirs.results):
         return False
-    if not ours.results:
+    unscored = ours.unscored or ()
+    if any(trial not in (theirs.unscored or ()) for trial in unscored):
+        return False
+    if not ours.results and not any(trial.source_path for trial in unscored):
         # Trials that left nothing look alike every night, and only the date tells them apart.
-        left_records = any(trial.source_path for trial in ours.unscored or ())
-        same_day = ours.ts.date() == theirs.ts.date()
-        return ours.unscored == theirs.unscored and (left_records or same_day)
+        return ours.ts.date() == theirs.ts.date()
     return all(
         one.source_path == other.source_path
         and one.model_dump(exclude={"context"}) == other.model_dump(exclude={"context"})
