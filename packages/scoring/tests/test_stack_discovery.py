@@ -105,6 +105,16 @@ def test_a_release_that_is_not_what_its_version_suggests_is_still_understood(san
     assert later.stack_at(".").database.identity == stack.database.identity
 
 
+def test_a_stack_too_slow_for_the_cli_is_unknown_and_not_stopped(sandbox, stack):
+    host = f"$(pgrep -f '[_]_supabase_stack_host__ .* {stack.id}')"
+    stage(sandbox, f"kill -STOP {host}")
+    try:
+        seen = captured(sandbox, STACKS, runtime=Runtime(cli_version="2.121.0"))
+    finally:
+        stage(sandbox, f"kill -CONT {host}")
+    assert seen.stack_at(".").state == "unknown"
+
+
 def test_reading_quotes_names_and_is_bounded(sandbox, stack, monkeypatch):
     monkeypatch.setattr(database, "MAX_COUNT", 70)
     psql(

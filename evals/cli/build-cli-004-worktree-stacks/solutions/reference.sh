@@ -11,7 +11,9 @@ for pair in feature-a:widgets feature-b:gadgets feature-c:gizmos; do
   git -C /workspace worktree add -q -b "$name" "$name"
   cd "/workspace/$name"
   # The legacy backend tells stacks apart by project id, and only its config has ports to move.
-  sed -i -E "s/\b543([0-9]{2})\b/$((ports++))\1/; /project_id/s/\"workspace\"/\"$name\"/" supabase/config.*
+  sed -i -E "s/^project_id = .*/project_id = \"$name\"/" supabase/config.*
+  sed -i -E "s/(\"project_id\": )\"[^\"]*\"/\1\"$name\"/" supabase/config.*
+  sed -i -E "s/\b543([0-9]{2})\b/$((ports++))\1/" supabase/config.*
   mkdir -p supabase/migrations
   echo "create table public.$table (name text); insert into public.$table values ('First');" \
     > "supabase/migrations/20260101000000_create_$table.sql"

@@ -54,8 +54,8 @@ def common_metrics(evidence: Evidence) -> dict[str, JsonValue]:
     calls = all_invocations(evidence.transcript, evidence.cli_calls)
     stacks = evidence.stacks.found if evidence.stacks else ()
     running = [stack for stack in stacks if stack.database]
-    unsure = not evidence.stacks or evidence.stacks.doubts
-    unsure = unsure or any(stack.state == "unknown" for stack in stacks)
+    all_seen = evidence.stacks is not None and not evidence.stacks.doubts
+    countable = all_seen and all(stack.state != "unknown" for stack in stacks)
     started_ms = [stack.database.started_ms for stack in running if stack.database]
     ready_ms = max(started_ms, default=0) - evidence.runtime.session_started_ms
 
@@ -68,7 +68,7 @@ def common_metrics(evidence: Evidence) -> dict[str, JsonValue]:
         cli_bypasses=sum(call.bypassed_shim for call in calls),
         cli_detours=count_detours(evidence.transcript),
         starts=sum(map(_is_start, calls)),
-        stacks_running=None if unsure else len(running),
+        stacks_running=len(running) if countable else None,
         backend=_joined(stack.backend for stack in running),
         runtime=_joined(stack.runtime for stack in running),
         relocated_home=_joined(stack.relocated_home for stack in running),

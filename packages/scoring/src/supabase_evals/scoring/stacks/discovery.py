@@ -87,11 +87,16 @@ def _managed(
         return stack
     try:
         answer = status.result()
+        # The CLI says the same of a stack that was too slow for it, as on a loaded machine.
+        if isinstance(answer, NotRunning):
+            answer = cli.managed_status(home, entry.id)
     except NoAnswerError as error:
         return stack.now("unknown", str(error))
-    if isinstance(answer, NotRunning):
-        return stack.now("stopped", answer.said)
-    return _visit(cli.shell, stack, answer)
+    if isinstance(answer, Endpoints):
+        return _visit(cli.shell, stack, answer)
+    if entry.stopped and (home, entry.id) in survey(cli.shell, ()).hosted:
+        return stack.now("unknown", "its host process lives, but does not answer the CLI")
+    return stack.now("stopped", answer.said)
 
 
 def _find_legacy(cli: Cli, pool: Executor, runtime: Runtime, projects: Sequence[str]) -> Stacks:
