@@ -21,7 +21,12 @@ nox.options.sessions = ["check"]
 
 CLI_LIB_TESTS = (
     "packages/sandbox/tests/releases",
+    "packages/sandbox/tests/test_calls.py",
+    "packages/sandbox/tests/test_conformance_states.py",
+    "packages/framework/tests/test_channels_command.py",
+    "packages/framework/tests/test_planning.py",
     "packages/scoring/tests",
+    "tests/test_main_job.py",
 )
 
 
@@ -110,7 +115,7 @@ def bench(session: nox.Session) -> None:
     require(session, [*registry_programs(), *programs.EMBEDDED_SANDBOX])
     os.environ["INSPECT_BIN"] = str(environments.peer() / "inspect")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    python = environments.product("judges") / "python"
+    python = environments.benchmarks() / "python"
     hand_over(session, python, ["-m", "benchmarks", *session.posargs], cwd=str(ROOT))
 
 

@@ -139,10 +139,8 @@ def test_the_framework_with_its_siblings_plans_a_suite(install):
 
 def test_the_exporter_builds_a_site_from_an_export(install):
     exporter = install("supabase_evals_exporter")
-    row = {"experiment": "some-arm", "eval": "some-eval", "suite": "cli", "passed": True}
-    (exporter.folder / "cli-eval-results.json").write_text(json.dumps([row]))
     exporter.run_readme_example("apps/exporter")
-    assert "some-eval" in (exporter.folder / "site/index.html").read_text()
+    assert "add-a-column" in (exporter.folder / "site/index.html").read_text()
     assert "site" in exporter.run("supabase-evals-export", "--help")
 
 

@@ -84,20 +84,21 @@ def test_a_subcommand_asks_only_for_the_programs_it_uses(
     assert noxfile.programs_for(arguments.split()) == needed
 
 
-def test_an_environment_is_reused_until_its_inputs_change(tmp_path, monkeypatch):
+def test_an_environment_is_reused_until_its_inputs_change(tmp_path, monkeypatch, capfd):
     constraints = tmp_path / "constraints.txt"
     constraints.write_text("# one")
     monkeypatch.setattr(environments, "ROOT", tmp_path)
     monkeypatch.setattr(environments, "_CONSTRAINTS", constraints)
     # pip is in every new environment, so asking for it downloads nothing.
     monkeypatch.setitem(environments._PYPROJECT["dependency-groups"], "build", ["pip"])
-    trace = environments.builder() / "trace"
-    trace.touch()
-    environments.builder()
-    assert trace.exists()
+
+    def installs():
+        assert (environments.builder() / "python").exists()
+        return "Installing Python packages" in capfd.readouterr().err
+
+    assert [installs(), installs()] == [True, False]
     constraints.write_text("# two")
-    assert (environments.builder() / "python").exists()
-    assert not trace.exists()
+    assert [installs(), installs()] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
-"""Virtual environments that sessions share, each rebuilt only when its inputs change."""
+"""Virtual environments that sessions share, each installed again only when its inputs change."""
 
 import fcntl
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,10 @@ def development() -> Path:
     return _environment("development", [*_editable(*extras), *_group("dev"), *_group("build")])
 
 
+def benchmarks() -> Path:
+    return _environment("bench", [*_editable(), *_group("bench")])
+
+
 def builder() -> Path:
     return _environment("build", ["--constraint", _CONSTRAINTS.name, *_group("build")])
 
@@ -45,24 +50,33 @@ def _group(name: str) -> list[str]:
 
 def _environment(name: str, pip_arguments: list[str]) -> Path:
     folder = ROOT / ".nox" / name
-    stamp = folder / "inputs.json"
-    declared = [_PYPROJECT["project"], _PYPROJECT["tool"]["hatch"], _CONSTRAINTS.read_text()]
-    inputs = json.dumps([sys.version, str(ROOT), pip_arguments, declared])
     python = folder / "bin" / "python"
+    declared = [_PYPROJECT["project"], _PYPROJECT["tool"]["hatch"], _CONSTRAINTS.read_text()]
     folder.parent.mkdir(exist_ok=True)
     with (folder.parent / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (python.exists() and stamp.exists() and stamp.read_text() == inputs):
-            print(f"Installing Python packages into .nox/{name}, once.", file=sys.stderr)
+        if not python.exists():
             shutil.rmtree(folder, ignore_errors=True)
-            # virtualenv comes with nox, whereas Debian's Python may lack venv.
-            _run(sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update", str(folder))
-            pip = ["-m", "pip", "install", "-qq", "--disable-pip-version-check"]
-            _run(str(python), *pip, *pip_arguments)
-            stamp.write_text(inputs)
+        # virtualenv comes with nox, whereas Debian's Python may lack venv.
+        create = [sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update", "--clear"]
+        _run_if_changed(folder / "created.json", sys.version, [*create, str(folder)])
+        install = [str(python), "-m", "pip", "install", "-qq", "--disable-pip-version-check"]
+        _run_if_changed(
+            folder / "installed.json",
+            declared,
+            [*install, *pip_arguments],
+            f"Installing Python packages into .nox/{name}. Later runs skip this.\n",
+        )
     return python.parent
 
 
-def _run(*command: str) -> None:
+def _run_if_changed(stamp: Path, inputs: object, command: list[str], notice: str = "") -> None:
+    # The program is left out, so that nox and ./noxw share their environments.
+    wanted = json.dumps([inputs, command[1:]])
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    sys.stderr.write(notice)
+    stamp.unlink(missing_ok=True)
     if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
-        raise SystemExit(f"Could not set up the environment. This failed: {' '.join(command)}")
+        raise SystemExit(f"Could not set up the environment. This failed: {shlex.join(command)}")
+    stamp.write_text(wanted)
