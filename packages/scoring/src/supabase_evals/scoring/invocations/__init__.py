@@ -8,14 +8,20 @@ from supabase_evals.scoring.invocations.calls import (
 )
 from supabase_evals.scoring.invocations.commands import SimpleCommand, simple_commands
 from supabase_evals.scoring.invocations.counts import count_detours, count_direct_ddl
+from supabase_evals.scoring.invocations.lifecycles import Lifecycle, lifecycle_of
+from supabase_evals.scoring.invocations.witnessed import cli_printed, witnessed_invocations
 
 __all__ = [
     "Invocation",
+    "Lifecycle",
     "SimpleCommand",
     "all_invocations",
+    "cli_printed",
     "count_detours",
     "count_direct_ddl",
+    "lifecycle_of",
     "simple_commands",
     "subcommand",
     "supabase_invocations",
+    "witnessed_invocations",
 ]

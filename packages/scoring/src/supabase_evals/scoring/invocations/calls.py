@@ -1,5 +1,6 @@
 """Calls of the Supabase CLI: those in the transcript, and their merge with the shim's log."""
 
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,17 @@ class Invocation:
         return self.flag("--help", "-h") is not None or self.subcommand[:1] == ("help",)
 
     @property
+    def is_start(self) -> bool:
+        return self.runs("start", "stack start", "db start")
+
+    @property
+    def ended_ms(self) -> int | None:
+        """When it ended. Where only its command was timed, the earliest that this can be."""
+        if self.call:
+            return self.call.started_ms + (self.call.duration_ms or 0)
+        return self.source.started_ms if self.source else None
+
+    @property
     def output(self) -> str:
         """The output of the whole command that it was part of."""
         return self.source.output if self.source else ""
@@ -44,6 +56,20 @@ class Invocation:
     def flag(self, *names: str) -> str | None:
         """The last value given to a flag of these names: "" if bare, None if absent."""
         return flag_value(self.args, names)
+
+    def runs(self, *commands: str) -> bool:
+        """It is one of these, such as "db reset" or the whole group "inspect", and not its help."""
+        words = [tuple(command.split()) for command in commands]
+        return not self.is_help and any(self.subcommand[: len(each)] == each for each in words)
+
+    def aims_at(self, name: str) -> bool:
+        """The project or stack that it selects has `name` in it, as whole words."""
+        workdir = self.flag("--workdir") or self.env.get("SUPABASE_WORKDIR", "")
+        folder = posixpath.normpath(posixpath.join(self.cwd or "", workdir))
+        stack = self.flag("--stack") or self.env.get("SUPABASE_STACK", "")
+        target = self.flag("--project-id") or f"{folder} {stack}"
+        named = re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", target)
+        return bool(named) or (self.runs("stop", "stack stop") and self.flag("--all") is not None)
 
 
 def supabase_invocations(transcript: Transcript) -> list[Invocation]:

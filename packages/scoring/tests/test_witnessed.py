@@ -1,0 +1,104 @@
+import pytest
+
+from supabase_evals.scoring import CliCall, Command, Evidence, FileEdit, ToolCall, Transcript
+from supabase_evals.scoring.invocations import cli_printed, lifecycle_of, witnessed_invocations
+
+
+def ran(text, output="", exit_code=0, **fields):
+    return Command(command=text, output=output, exit_code=exit_code, **fields)
+
+
+def logged(args, at=0, exit_code=0, cwd="/workspace", **fields):
+    return CliCall(
+        args=args.split(), cwd=cwd, started_ms=at, duration_ms=5, exit_code=exit_code, **fields
+    )
+
+
+def evidence(*steps, log=(), **fields):
+    return Evidence(transcript=Transcript(steps=steps, **fields), cli_calls=log)
+
+
+def witnessed(*steps, log):
+    return [" ".join(call.args) for call in witnessed_invocations(evidence(*steps, log=log))]
+
+
+def test_a_line_of_the_log_that_the_agent_never_typed_is_no_witness():
+    log = [logged("init"), logged("db query x")]
+    assert witnessed(ran("supabase init; echo 263"), log=log) == ["init"]
+
+
+def test_the_calls_of_a_script_that_the_agent_wrote_are_witnessed():
+    script = FileEdit(path="a.sh", content="for r in bloat calls; do supabase inspect db $r; done")
+    calls = ["inspect db bloat", "inspect db calls"]
+    assert witnessed(script, ran("bash a.sh"), log=[*map(logged, calls)]) == calls
+
+
+def test_a_flag_inside_the_subcommand_does_not_hide_a_call():
+    call = "db --workdir app query x"
+    assert witnessed(ran(f"supabase {call}"), log=[logged(call)]) == [call]
+
+
+def test_a_branch_that_was_not_taken_is_not_witnessed():
+    assert witnessed(ran("supabase init || supabase start"), log=[logged("init")]) == ["init"]
+
+
+QUERY = "supabase db query x"
+
+
+@pytest.mark.parametrize(
+    ("steps", "status"),
+    [
+        ([ran(QUERY, "│ 263 │")], "passed"),
+        ([ran(f"npx {QUERY}", "1200,263")], "passed"),
+        ([ran(f"{QUERY} >out"), ToolCall(name="Read", output="263")], "passed"),
+        ([ran(f"n=$({QUERY})"), ran("echo $n", "263")], "passed"),
+        ([ran(QUERY, exit_code=None), ran("cat log", "263")], "passed"),
+        ([ran(QUERY, "12630 a263")], "failed"),
+        ([ran(QUERY, "error at 263", exit_code=1)], "failed"),
+        ([ran("supabase db query --help; echo 263", "263")], "failed"),
+        ([ran(f"echo '{QUERY}' 263", "263")], "failed"),
+        ([ran(f"{QUERY} 2>&1 >/dev/null"), ran("psql", "263")], "failed"),
+        ([ran("supabase db query 'select 2 > 1'"), ran("psql", "263")], "failed"),
+        ([ran("psql", "263"), ran(f"{QUERY} >out")], "failed"),
+        ([ran(QUERY, "[cut]", truncated=True)], "unknown"),
+    ],
+)
+def test_a_word_is_printed_only_where_a_working_call_could_have_put_it(steps, status):
+    assert cli_printed(evidence(*steps), "db query", "263").status == status
+
+
+def test_a_cut_transcript_does_not_show_that_a_call_never_ran():
+    assert cli_printed(evidence(truncated=True), "db query", "263").status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("text", "aimed"),
+    [
+        ("cd shop-api && supabase stop", True),
+        ("supabase stop --workdir=apps/shop-api", True),
+        ("SUPABASE_WORKDIR=shop-api supabase stop", True),
+        ("supabase stack destroy --stack shop-api", True),
+        ("cd other && supabase stop --project-id shop-api", True),
+        ("supabase stop --all", True),
+        ("cd shop-api && supabase stop --project-id other", False),
+        ("cd shop-api && supabase stop --workdir ../other", False),
+        ("cd shop-apis && supabase stop", False),
+    ],
+)
+def test_a_stop_belongs_to_the_project_that_it_selects(text, aimed):
+    assert bool(lifecycle_of(evidence(ran(text)), "shop-api").last_stop) == aimed
+
+
+def test_a_lifecycle_has_the_first_start_and_the_last_stop_and_reset_that_worked():
+    calls = [("start", 1), ("start", 0), ("db reset", 0), ("stop", 0), ("start", 0)]
+    calls += [("stack restart", 0), ("stack destroy", 1)]
+    log = [logged(args, n * 100, code, "/workspace/a") for n, (args, code) in enumerate(calls)]
+    steps = [ran(f"supabase {args}", exit_code=code) for args, code in calls]
+    life = lifecycle_of(evidence(*steps, log=log), "a")
+    assert (life.first_start_ms, life.last_reset_ms, life.last_stop_ms) == (105, 205, 505)
+    assert (life.last_stop, life.unsure) == ("stack restart", False)
+
+
+def test_a_start_that_went_round_the_shim_may_have_been_any_projects():
+    life = lifecycle_of(evidence(ran("for p in a b; do (cd $p; npx supabase start); done")), "a")
+    assert (life.first_start_ms, life.unsure) == (None, True)
