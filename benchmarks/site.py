@@ -63,7 +63,7 @@ def main() -> None:
         os.chdir(scratch)
         history = Path("cli-results.jsonl")
         write_history(history, runs)
-        child = os.posix_spawn(program, [program, "site", "--history", history], os.environ)
+        child = os.posix_spawn(program, [program, "site", "--history", str(history)], os.environ)
         _, status, usage = os.wait4(child, 0)
         if status:
             sys.exit("The site could not be built.")

@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.projects import CHECKOUT
+from tests.support.repositories import git
 from tests.support.scripted_model import ScriptedModel
 
 WORKFLOWS = CHECKOUT / ".github" / "workflows"
@@ -27,12 +28,6 @@ case "$session $2" in
   *) exec supabase-evals-export "$@" ;;
 esac
 """
-
-
-def git(*args):
-    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
-    done = subprocess.run(["git", *author, *args], check=True, capture_output=True, text=True)
-    return done.stdout
 
 
 class WorkflowRun:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 from pathlib import Path
@@ -14,15 +13,10 @@ from supabase_evals.exporter.plan import Plan, PlannedPair
 from supabase_evals.exporter.workflow.matrix import MAX_JOBS, jobs_of
 from supabase_evals.exporter.workflow.pages_branch import PagesBranch
 from tests.support.projects import Project
+from tests.support.repositories import git
 from tests.support.stored_trials import EVAL, store_trial
 
 REPOSITORY = {"full_name": "team/evals", "default_branch": "main"}
-
-
-def git(*args):
-    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
-    done = subprocess.run(["git", *author, *args], check=True, capture_output=True, text=True)
-    return done.stdout
 
 
 def commit():

@@ -129,3 +129,9 @@ def test_a_long_summary_fits_a_comment_and_keeps_the_red_evals(export):
     assert len(summary) < 65_536
     assert "### eval-899" in summary
     assert "more evals do not fit" in summary
+
+
+def test_filters_also_select_from_a_history(export):
+    Path("h.jsonl").write_text(history_line(0, [row(), row(experiment="other")]))
+    [(arm, *_)] = table(export("summary", "--history", "h.jsonl", "--experiment", "other").out)
+    assert arm == "other"

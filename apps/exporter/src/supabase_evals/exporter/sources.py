@@ -8,7 +8,7 @@ from pathlib import Path
 from supabase_evals.exporter.board import Board, gather
 from supabase_evals.exporter.plan import Plan
 from supabase_evals.exporter.results import read_results
-from supabase_evals.exporter.runs import Run
+from supabase_evals.exporter.runs import Run, by_cell
 from supabase_evals.framework.errors import EvalsError, refuse_unknown
 from supabase_evals.framework.planning import Selection
 from supabase_evals.framework.published import read_export
@@ -40,26 +40,26 @@ class Sources:
             groups.append(read_results(self.results, self.plan, self.notice))
         owners = {(run.eval, run.arm): group for group in groups for run in group}
         runs = [run for group in groups for run in group if owners[run.eval, run.arm] is group]
-        selected = _select(runs, self.selection)
-        places = ", ".join(map(str, filter(None, [self.results, *self.exports])))
-        if places and not selected:
-            raise EvalsError(
-                f"{places}: no trial{' matches' if runs else 's'}. Nothing is written."
-            )
-        return selected
+        if selected := _select(runs, self.selection):
+            return selected
+        raise _nothing_in([self.results, *self.exports], filtered=bool(runs))
 
     def board(self, *, carry_over: bool, pool_arms: bool = False) -> Board:
-        runs = self.runs()
-        cells = gather(
-            runs,
-            self.histories,
-            self.notice,
-            carry_over=carry_over or not runs,
-            pool_arms=pool_arms,
-        )
-        if not cells:
-            raise EvalsError("No results were given, and no history with any. Nothing is written.")
-        return Board(cells, self.notices)
+        if self.results or self.exports:
+            cells = gather(
+                self.runs(), self.histories, self.notice, carry_over=carry_over, pool_arms=pool_arms
+            )
+            return Board(cells, self.notices)
+        cells = gather((), self.histories, self.notice, carry_over=True, pool_arms=pool_arms)
+        wanted = by_cell(_select([cell.runs[0] for cell in cells], self.selection))
+        if not wanted:
+            raise _nothing_in(self.histories, filtered=bool(cells))
+        return Board([cell for cell in cells if (cell.eval, cell.arm) in wanted], self.notices)
+
+
+def _nothing_in(places: Sequence[Path | None], *, filtered: bool) -> EvalsError:
+    named = ", ".join(str(place) for place in places if place) or "No input was given"
+    return EvalsError(f"{named}: no trials{' match the filters' * filtered}. Nothing is written.")
 
 
 def _select(runs: list[Run], selection: Selection) -> list[Run]:
