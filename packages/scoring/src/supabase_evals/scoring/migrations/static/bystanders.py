@@ -61,12 +61,14 @@ def comment(cursor: Cursor, state: State) -> None:
         cursor.token("string", "literal")
     cursor.end()
     if target.take("column"):
-        *names, column = (token.text for token in target.rest if token.key != ".")
-        require(len(names) in (1, 2), "such a name")
-        key = state.resolve((names[0] if len(names) == 2 else None, names[-1]))
-        require(key in state.others or key in state.tables, "no such table")
-        if key is not None and key in state.tables:
-            state.tables[key].column(column)
+        names = [token.text for token in target.rest if token.key != "."]
+        require(len(names) in (2, 3), "such a name")
+        key = state.resolve((names[0] if len(names) == 3 else None, names[-2]))
+        if key not in state.others:
+            require(
+                key and key in state.tables and names[-1] in state.tables[key].columns,
+                "no such column",
+            )
 
 
 def run_query(cursor: Cursor, state: State) -> None:

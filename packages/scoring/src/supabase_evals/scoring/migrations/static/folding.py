@@ -114,8 +114,10 @@ def _step(state: State, shown: dict[Key, Table]) -> Step:
         before = shown.pop(key, None)
         if relation := state.tables.get(key):
             found = (part.index for _, part in sorted(relation.parts.items()) if part.index)
-            columns = tuple(relation.columns.values())
-            shown[key] = Table(name=".".join(key), columns=columns, indexes=tuple(found))
+            # Validating every column again for each file would take quadratic time.
+            shown[key] = Table.model_construct(
+                name=".".join(key), columns=tuple(relation.columns.values()), indexes=tuple(found)
+            )
             if shown[key] != before:
                 changed.append(shown[key])
         elif before:

@@ -48,7 +48,7 @@ def create_index(cursor: Cursor, state: State, *, unique: bool = False) -> None:
         require(condition.whole().type == "boolean" and condition.is_immutable, "such a condition")
         uses |= condition.uses
     cursor.end()
-    if may_exist and name in table.parts and table.parts[name].index:
+    if may_exist and name and name in table.parts and table.parts[name].index:
         return
     require(not (unique and state.may_have_rows(table)), "rows may break the index")
     index = Index(name="", columns=tuple(columns), method=method, unique=unique, partial=partial)

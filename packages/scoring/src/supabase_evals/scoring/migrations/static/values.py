@@ -60,7 +60,8 @@ def _number_fits(value: Value, base: str, modifiers: list[int]) -> bool:
         return False
     size = abs(float(value.literal))
     if modifiers:
-        return size + 0.5 * 10 ** -modifiers[1] < 10 ** min(modifiers[0] - modifiers[1], 12)
+        precision, scale = modifiers
+        return size + 0.5 / 10.0 ** min(scale, 9) < 10.0 ** min(precision - scale, 9)
     return size < {"smallint": 2**15 - 1, "integer": 2**31 - 1}.get(base, 2**62)
 
 
