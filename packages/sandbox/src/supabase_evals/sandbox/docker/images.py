@@ -94,7 +94,7 @@ class Images:
         from docker.errors import NotFound
 
         with self._engine.api(f"Looking for the image {name}") as api, suppress(NotFound):
-            return str(api.inspect_image(name)["Id"])
+            return str(api.inspect_image(name)["Id"])  # type: ignore[no-untyped-call]
         return None
 
     def _follow(self, phase: str, request: Callable[["APIClient"], Iterable[Any]]) -> None:

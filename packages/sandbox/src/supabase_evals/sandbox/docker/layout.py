@@ -68,7 +68,7 @@ def create_container(
     }
     files = _archive(spec, started_ms, workspace, [Path(it["Target"]) for it in binds])
     with engine.api("Creating the sandbox") as api:
-        container = str(api.create_container_from_config(config)["Id"])
+        container = str(api.create_container_from_config(config)["Id"])  # type: ignore[no-untyped-call]
         api.put_archive(container, "/", files)
     return container
 

@@ -33,7 +33,7 @@ def take_back(engine: Engine, image: str, scratch: Path) -> None:
         },
     }
     with engine.api(f"Taking back the files in {scratch}") as api:
-        container = api.create_container_from_config(config)["Id"]
+        container = api.create_container_from_config(config)["Id"]  # type: ignore[no-untyped-call]
         api.start(container)
         api.wait(container, timeout=engine.patience_sec)
         api.remove_container(container)

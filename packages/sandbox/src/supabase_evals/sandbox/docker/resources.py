@@ -23,7 +23,7 @@ _AT_ONCE = 16
 
 
 def scratch_root() -> Path:
-    """In the user's home, which is all of the host that an engine in a VM is sure to see."""
+    """In the cache folder, which is all of the host that an engine in a VM has to see."""
     return (cache_dir() / "docker").resolve()
 
 

@@ -10,6 +10,7 @@ from supabase_evals.sandbox.docker import tunnel
 from supabase_evals.sandbox.docker.commands import run_command
 from supabase_evals.sandbox.docker.container import Container
 from supabase_evals.sandbox.docker.images import POSTGRES_BIN_DIR
+from supabase_evals.sandbox.errors import SandboxError
 from supabase_evals.sandbox.protocol import MAX_OUTPUT_BYTES, Completed, LoggedCall
 from supabase_evals.sandbox.spec import Limits
 
@@ -25,6 +26,14 @@ class DockerSandbox:
     _env: Mapping[str, str]
     _call_log: Path
     postgres_bin_dir: str | None = POSTGRES_BIN_DIR
+
+    @property
+    def alive(self) -> bool:
+        try:
+            self._container.require_alive("Checking on the sandbox")
+        except SandboxError:
+            return False
+        return True
 
     def run(
         self,
