@@ -6,11 +6,9 @@ from pydantic import ConfigDict, JsonValue
 from pydantic.alias_generators import to_camel
 
 from supabase_evals.scoring.evidence import Evidence
-from supabase_evals.scoring.invocations import Invocation, all_invocations, count_detours
+from supabase_evals.scoring.invocations import all_invocations, count_detours
 from supabase_evals.scoring.stacks.model import Stack
 from supabase_evals.scoring.stored import Stored
-
-_STARTS = (("start",), ("stack", "start"), ("db", "start"))
 
 
 class _Metrics(Stored):
@@ -67,7 +65,7 @@ def common_metrics(evidence: Evidence) -> dict[str, JsonValue]:
         cli_failures=sum(bool(call.exit_code) for call in calls),
         cli_bypasses=sum(call.bypassed_shim for call in calls),
         cli_detours=count_detours(evidence.transcript),
-        starts=sum(map(_is_start, calls)),
+        starts=sum(call.is_start for call in calls),
         stacks_running=len(running) if countable else None,
         backend=_joined(stack.backend for stack in running),
         runtime=_joined(stack.runtime for stack in running),
@@ -76,10 +74,6 @@ def common_metrics(evidence: Evidence) -> dict[str, JsonValue]:
         time_to_ready_ms=ready_ms if evidence.runtime.session_started_ms and ready_ms > 0 else None,
         stacks=[_describe(stack) for stack in stacks],
     ).model_dump(by_alias=True)
-
-
-def _is_start(call: Invocation) -> bool:
-    return call.subcommand in _STARTS and not call.is_help
 
 
 def _joined(values: Iterable[str | None]) -> str | None:
