@@ -70,7 +70,7 @@ def test(session: nox.Session) -> None:
 @nox.session(python=False, name="test:cli-lib")
 def test_cli_lib(session: nox.Session) -> None:
     """Test the code behind the cli suite: channels, shims, predicates, scoring and evals."""
-    require(session, [programs.NPM, *programs.EMBEDDED_SANDBOX])
+    require(session, [programs.NPM, *programs.EMBEDDED_SANDBOX, *programs.TEST_ENGINE])
     pytest(session, *CLI_LIB_TESTS, *session.posargs)
 
 

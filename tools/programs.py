@@ -44,15 +44,18 @@ EMBEDDED_SANDBOX = (
     Program(("/usr/bin/psql",), apt="postgresql-client"),
     Program(("/usr/lib/postgresql/*/bin/initdb",), apt="postgresql"),
 )
-ACTIONLINT = Program(("actionlint",), brew="actionlint")
-WHOLE_TEST_SUITE = (
-    NPM,
-    *EMBEDDED_SANDBOX,
+TEST_ENGINE = (
     # A `docker` on PATH may be only a client.
     Program(("dockerd",), apt="docker.io"),
     Program(("iptables",), apt="iptables"),
     Program(("ip",), apt="iproute2"),
     Program(("mmdebstrap",), apt="mmdebstrap debian-archive-keyring"),
+)
+ACTIONLINT = Program(("actionlint",), brew="actionlint")
+WHOLE_TEST_SUITE = (
+    NPM,
+    *EMBEDDED_SANDBOX,
+    *TEST_ENGINE,
     Program(("rg",), apt="ripgrep"),
     Program(("chromium", "chromium-browser", "google-chrome"), apt="chromium fonts-dejavu-core"),
     ACTIONLINT,
