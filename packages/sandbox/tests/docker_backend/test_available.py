@@ -41,6 +41,15 @@ def test_a_sibling_shares_the_workspace_by_either_path_and_its_port_is_on_localh
         assert sh(sandbox, script).stdout == "hello\nhello\nhi"
 
 
+def test_a_sibling_can_mount_what_the_agent_keeps_in_its_home_and_in_tmp(spec):
+    script = """set -e
+        mkdir ~/state; echo home >~/state/file; echo tmp >/tmp/file
+        docker run --rm --mount type=bind,src=$HOME/state,dst=/a -v /tmp/file:/b \\
+          $IMAGE cat /a/file /b"""
+    with DockerBackend().start(spec) as sandbox:
+        assert sh(sandbox, script).stdout == "home\ntmp\n"
+
+
 def test_a_sibling_that_mounts_the_usual_socket_gets_this_engine(engine, spec):
     script = "docker run --rm -v /var/run/docker.sock:/run/docker.sock $IMAGE docker info"
     with DockerBackend().start(spec) as sandbox:
@@ -68,7 +77,7 @@ def test_teardown_takes_all_that_the_trial_made_and_nothing_of_a_bystanders(engi
         client.volumes.create("supabase_db_mine", labels=SUPABASE)
         client.containers.create(engine.base_image, "true", name="bystander", labels=SUPABASE)
         assert sh(sandbox, script).exit_code == 0
-        assert len(engine.contents()) == 4 + 8
+        assert len(engine.contents()) == 4 + 10
     assert engine.contents() == {
         ("volume", "earlier"),
         ("network", "supabase_network_mine"),

@@ -114,7 +114,7 @@ def test_after_sigkill_no_container_is_left_and_a_sweep_takes_only_our_own(engin
     process, workspace = holder
     engine.client.volumes.create("another-users", labels={OWNER_LABEL: "/home/other/cache/gone"})
     DockerBackend().sweep()
-    assert len(engine.contents()) == 5
+    assert len(engine.contents()) == 7
 
     process.kill()
     eventually(lambda: not engine.client.api.containers(all=True))

@@ -41,10 +41,16 @@ def create_container(
 ) -> str:
     workspace = workspace_inside(spec, scratch)
     binds = _fill(engine, spec, scratch, mounts)
+    labels = {OWNER_LABEL: str(scratch), SANDBOX_LABEL: spec.docker}
     command = ["cat"]
     network = "bridge" if spec.network else "none"
     if spec.mount_docker_socket:
         binds.append(_bind(engine.socket_for_containers, "/opt/engine/engine.sock"))
+        # As volumes these have a path on the engine's host, so siblings can mount files in them.
+        binds += [
+            {"Type": "volume", "Target": folder, "VolumeOptions": {"Labels": labels}}
+            for folder in (HOME, "/tmp")
+        ]
         command = ["node", "/opt/engine/proxy.js", OWNER_LABEL, str(scratch), SANDBOX_LABEL]
         command += [workspace, engine.socket_for_containers]
         network = "host"  # Where the engine publishes the ports of the CLI's containers.
@@ -61,7 +67,7 @@ def create_container(
         "Image": image,
         "Entrypoint": command,
         "WorkingDir": "/",
-        "Labels": {OWNER_LABEL: str(scratch), SANDBOX_LABEL: spec.docker},
+        "Labels": labels,
         "OpenStdin": True,
         "StdinOnce": True,
         "HostConfig": host_config,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 OWNER_LABEL = "supabase-evals.owner"
 """On all that a trial makes: the path of the trial's scratch folder."""
 SANDBOX_LABEL = "supabase-evals.sandbox"
-"""On a sandbox's own container: its Docker state."""
+"""On a sandbox's own container and volumes: its Docker state."""
 _AT_ONCE = 16
 
 

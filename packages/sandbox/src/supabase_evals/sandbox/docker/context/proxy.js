@@ -22,13 +22,30 @@ function ask(method, path, body, headers = { "content-type": "application/json" 
 
 const call = async (...request) => JSON.parse((await text(await ask(...request))) || "{}");
 
-// Two paths mean something else on the engine's host. The CLI mounts the usual socket into a
-// container, which on a throwaway engine would be the socket of the user's main one.
-function translateBinds(host) {
-  const onHost = (source) =>
-    source
-      .replace(/^\/workspace(?=[/:]|$)/, () => workspace)
-      .replace(/^(\/var)?\/run\/docker\.sock(?=:|$)/, () => socket);
+function trialContainers() {
+  const filters = encodeURIComponent(JSON.stringify({ label: [`${ownerLabel}=${owner}`] }));
+  return call("GET", `/containers/json?all=1&filters=${filters}`);
+}
+
+const isShown = ({ Labels }) => !Labels?.[sandboxLabel];
+
+// The agent names paths as it sees them, and the engine looks for them on its own host. The CLI
+// also mounts the usual socket, which on a throwaway engine would be that of the user's main one.
+async function translateBinds(host) {
+  const { Mounts } = (await trialContainers()).find((container) => !isShown(container));
+  const places = [
+    [workspace, workspace],
+    ["/workspace", workspace],
+    ["/run/docker.sock", socket],
+    ["/var/run/docker.sock", socket],
+  ];
+  for (const { Name, Destination } of Mounts.filter(({ Type }) => Type === "volume")) {
+    places.push([Destination, (await call("GET", `/volumes/${Name}`)).Mountpoint]);
+  }
+  const onHost = (source) => {
+    const place = places.find(([inside]) => `${source.split(":")[0]}/`.startsWith(`${inside}/`));
+    return place ? place[1] + source.slice(place[0].length) : source;
+  };
   host.Binds &&= host.Binds.map(onHost);
   for (const mount of host.Mounts ?? []) mount.Source &&= onHost(mount.Source);
 }
@@ -66,14 +83,15 @@ async function serve(request, response) {
     body.Labels = { ...body.Labels, ...ours };
   }
   if (route === "POST /containers/create") {
-    translateBinds((body.HostConfig ??= {}));
+    await translateBinds((body.HostConfig ??= {}));
     await labelVolumes(body);
   }
   const answer = await ask(request.method, request.url, body, headers);
-  if (route === "GET /containers/json" && answer.statusCode === 200) {
+  if (/^GET \/(containers\/json|volumes)$/.test(route) && answer.statusCode === 200) {
     // Otherwise `docker kill $(docker ps -q)` would end this trial and those beside it.
-    const listed = JSON.parse(await text(answer)).filter(({ Labels }) => !Labels?.[sandboxLabel]);
-    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(listed));
+    const all = JSON.parse(await text(answer));
+    const shown = all.filter?.(isShown) ?? { ...all, Volumes: all.Volumes?.filter(isShown) };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(shown));
     return;
   }
   // The client starts a container only once it has the headers of its `wait` request.
@@ -104,9 +122,7 @@ server.listen(SERVED, () => {
 
 // stdin closes when the harness dies. The next run sweeps the volumes and networks.
 process.stdin.on("end", async () => {
-  const filters = encodeURIComponent(JSON.stringify({ label: [`${ownerLabel}=${owner}`] }));
-  const made = await call("GET", `/containers/json?all=1&filters=${filters}`);
-  const siblings = made.filter(({ Labels }) => !Labels[sandboxLabel]);
+  const siblings = (await trialContainers()).filter(isShown);
   await Promise.allSettled(siblings.map(({ Id }) => call("DELETE", `/containers/${Id}?force=1&v=1`)));
   process.exit();
 });
