@@ -42,9 +42,8 @@ def text(value: str, limit: int = 400) -> str:
 
 
 def _opening(board: Board) -> str:
-    passes = sum(cell.now.passes for cell in board.cells)
     news = news_of(board.cells)
-    blocks = ["## Eval results", f"Trials: {scored_of_planned(board.runs)}; {passes} passed."]
+    blocks = ["## Eval results", f"Trials: {scored_of_planned(board.runs)}."]
     if any(cell.mark == "scripted" for cell in board.cells):
         blocks.append("Arms marked **scripted** were played by a script, not by a model.")
     blocks += [

@@ -43,6 +43,7 @@ def write_site(board: Board, output: Path) -> Path:
     for cell in board.cells:
         site.write_cell(cell)
     site.write("friction.html", "friction.html", arms=list(_friction(board)))
+    of_models = [cell for cell in board.cells if not cell.mark]
     matrices = matrices_of(board.cells)
     lines = [line for matrix in matrices for line in matrix.lines]
     site.write(
@@ -50,7 +51,7 @@ def write_site(board: Board, output: Path) -> Path:
         "index.html",
         board=replace(board, notices=[*board.notices, *site.notices]),
         news=news_of(board.cells),
-        counts=Counter(cell.state for cell in board.cells),
+        counts=Counter(cell.state for cell in of_models or board.cells),
         matrices=matrices,
         filters={name: sorted({t for line in lines for t in line.tags[name]}) for name in FILTERS},
     )
