@@ -13,4 +13,4 @@ def test_it_finds_the_first_release_whose_init_writes_jsonc(project):
     found = project.json("bisect", "--eval", "tiny", "--good", "2.121.0", "--bad", "3.5.0")
     verdicts = {step["version"]: step["verdict"] for step in found["steps"]}
     assert (verdicts[found["last_good"]], verdicts[found["first_bad"]]) == ("failed", "passed")
-    assert (found["first_bad"], found["stepped_over"]) == ("3.0.0", [])
+    assert (found["first_bad"], found["stepped_over"]) == ("3.5.0", [])

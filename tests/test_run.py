@@ -10,6 +10,7 @@ import pytest
 
 from supabase_evals.framework import load_trial
 from tests.support.projects import COMMAND
+from tests.support.scripted_model import ScriptedModel
 
 
 @pytest.fixture(autouse=True)
@@ -185,3 +186,29 @@ def test_a_terminal_gets_live_progress_and_stdout_stays_json(project):
         os.close(terminal)
         assert b"\x1b[" in shown.read(65536)
     assert Path(json.loads(run.stdout)[0]["path"]).is_dir()
+
+
+def test_a_scripted_model_needs_an_address_of_its_own(project):
+    project.add_experiment(agent="Codex('gpt-5.6-luna')")
+    env = {"OPENAI_API_KEY": "made-up", "HTTPS_PROXY": "http://127.0.0.1:1"}
+    [row] = project.json("run", "--scripted-model", env=env, status=1)
+    assert (row["outcome"], "needs OPENAI_BASE_URL" in row["reason"]) == ("skipped", True)
+
+
+def test_a_terminal_is_asked_before_paid_trials(project):
+    project.add_experiment(agent="Codex('gpt-5.6-luna')")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\n")
+    with ScriptedModel([]) as model:
+        run = subprocess.run(
+            [COMMAND, "run", "--runs", "3", "--offline"],
+            cwd=project.path,
+            env=os.environ | model.env,
+            stdin=terminal,
+            capture_output=True,
+            text=True,
+        )
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Start 3 paid model trials?" in run.stderr
+    assert (run.returncode, model.requests, project.trials()) == (1, [], [])

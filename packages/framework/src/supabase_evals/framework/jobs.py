@@ -20,6 +20,7 @@ class Demand:
     spec: SandboxSpec
     provider: str | None
     judge_model: str | None
+    scripted_model: bool
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Job:
 
     @property
     def demand(self) -> Demand:
-        return Demand(replace(self.bare_spec, seed=None), self.identity.provider, self.judge_model)
+        spec, scripted = replace(self.bare_spec, seed=None), self.source == "scripted-model"
+        return Demand(spec, self.identity.provider, self.judge_model, scripted)
 
     @property
     def bare_spec(self) -> SandboxSpec:

@@ -72,13 +72,8 @@ class ThisMachine:
         return max(1, min(per_core * (os.cpu_count() or 1), memory_mib // trial_mib))
 
     def obstacle(self, demand: Demand) -> str | None:
-        key = missing_key(demand.provider) if demand.provider else None
-        if not key and demand.judge_model:
-            from supabase_evals.scoring.judging import Judge
-
-            if key := Judge(demand.judge_model).missing_key():
-                key += " Or skip the judged checks with --no-judge."
-        return " Also, ".join(filter(None, [key, self._backend.obstacle(demand.spec)])) or None
+        reasons = [_model_obstacle(demand), self._backend.obstacle(demand.spec)]
+        return " Also, ".join(filter(None, reasons)) or None
 
     def play(self, job: Job, scorer: Scorer, folder: Path) -> Finished:
         ask = judge_for(job.judge_model)
@@ -110,3 +105,21 @@ def judge_for(model: str | None) -> Ask | None:
     from supabase_evals.scoring.judging import Judge
 
     return Judge(model).answer
+
+
+def _model_obstacle(demand: Demand) -> str | None:
+    if demand.provider is None:
+        return None
+    if reason := missing_key(demand.provider):
+        return reason
+    providers = [demand.provider]
+    if demand.judge_model:
+        from supabase_evals.scoring.judging import Judge
+
+        if reason := Judge(demand.judge_model).missing_key():
+            return f"{reason} Or skip the judged checks with --no-judge."
+        providers.append(demand.judge_model.partition(":")[0].partition("-")[0])
+    for variable in (f"{provider.upper()}_BASE_URL" for provider in providers):
+        if demand.scripted_model and not os.environ.get(variable):
+            return f"--scripted-model needs {variable}, or it would call the real, paid API."
+    return None

@@ -40,7 +40,8 @@ def load_prompt(path: str | os.PathLike[str]) -> Prompt:
     if len(frontmatter) > MAX_FRONTMATTER_CHARS:
         limit = f"{MAX_FRONTMATTER_CHARS:,} characters"
         raise DefinitionError(f"{file}:{fence_line}: the frontmatter is over the limit of {limit}.")
-    metadata = parse_frontmatter(frontmatter[1:], file, fence_line + 1)
+    lines = [line.rstrip() for line in frontmatter.split("\n")[1:]]
+    metadata = parse_frontmatter("\n".join(lines), file, fence_line + 1)
     if not body.strip():
         line = fence_line + frontmatter.count("\n")
         raise DefinitionError(f"{file}:{line}: no prompt follows the frontmatter.")

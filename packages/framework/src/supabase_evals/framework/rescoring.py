@@ -42,7 +42,7 @@ def rescore(trial: StoredTrial, scorer: Scorer, ask: Ask | None) -> TrialRecord:
     evidence = trial.evidence()
     if evidence is None or record.fault is not None:
         return record
-    answered = [check for old in (record, *record.earlier_scorings) for check in old.checks]
+    answered = [*record.checks, *(c for old in record.earlier_scorings for c in old.checks)]
     checks = tuple(scorer.check(evidence, ask, answered))
     record = record.model_copy(update={"metrics": scorer.measure(evidence)})
     if checks == record.checks:

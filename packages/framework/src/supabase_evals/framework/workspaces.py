@@ -71,16 +71,11 @@ def _diff(seed: Path | None, final: Path) -> Iterator[str]:
         if size > MAX_DIFF_CHARS:
             yield "[the rest of the diff is over the limit]\n"
             return
-        names = [
-            f"{side}/{path}" if path in tree else "/dev/null"
-            for side, tree in (("a", old), ("b", new))
-        ]
+        old_name = f"a/{path}" if path in old else "/dev/null"
+        new_name = f"b/{path}" if path in new else "/dev/null"
         before, after = (tree.get(path, "").splitlines() for tree in (old, new))
-        lines = list(unified_diff(before, after, *names, lineterm="")) or [
-            f"--- {names[0]}",
-            f"+++ {names[1]}",
-        ]
-        text = "\n".join([*lines, ""])
+        hunks = list(unified_diff(before, after, lineterm=""))[2:]
+        text = "\n".join([f"--- {old_name}", f"+++ {new_name}", *hunks, ""])
         size += len(text)
         yield text
 

@@ -44,7 +44,7 @@ def open_cluster(
     address: str, backend: BackendName | None, shared_engine: bool
 ) -> Iterator["Cluster"]:
     try:
-        client = Client(address, timeout=CONNECT_SEC, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SEC, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise EvalsError(f"--cluster {address}: no Dask scheduler answers: {error}") from None
     with client:
