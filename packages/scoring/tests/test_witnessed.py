@@ -89,13 +89,14 @@ def test_a_stop_belongs_to_the_project_that_it_selects(text, aimed):
     assert bool(lifecycle_of(evidence(ran(text)), "shop-api").last_stop) == aimed
 
 
-def test_a_lifecycle_has_the_first_start_and_the_last_stop_and_reset_that_worked():
+def test_a_lifecycle_is_dated_by_the_calls_that_worked():
     calls = [("start", 1), ("start", 0), ("db reset", 0), ("stop", 0), ("start", 0)]
     calls += [("stack restart", 0), ("stack destroy", 1)]
     log = [logged(args, n * 100, code, "/workspace/a") for n, (args, code) in enumerate(calls)]
     steps = [ran(f"supabase {args}", exit_code=code) for args, code in calls]
     life = lifecycle_of(evidence(*steps, log=log), "a")
-    assert (life.first_start_ms, life.last_reset_ms, life.last_stop_ms) == (105, 205, 505)
+    assert (life.first_start_ms, life.last_start_ms) == (105, 405)
+    assert (life.last_reset_ms, life.last_stop_ms) == (205, 505)
     assert (life.last_stop, life.unsure) == ("stack restart", False)
 
 

@@ -13,6 +13,7 @@ class Lifecycle:
     """When calls that did not fail ended: None if there was none, 0 if it was not timed."""
 
     first_start_ms: int | None
+    last_start_ms: int | None
     last_stop_ms: int | None
     """A restart or a destroy counts as a stop."""
     last_stop: str | None
@@ -35,6 +36,7 @@ def lifecycle_of(evidence: Evidence, name: str) -> Lifecycle:
     unlogged = any(call.is_start and call.call is None for call in worked)
     return Lifecycle(
         first_start_ms=min(starts, default=None),
+        last_start_ms=max(starts, default=None),
         last_stop_ms=(stops[-1].ended_ms or 0) if stops else None,
         last_stop=" ".join(stops[-1].subcommand) if stops else None,
         last_reset_ms=max(resets, default=None),
