@@ -246,7 +246,9 @@ def test_a_sandbox_that_dies_midway_raises_and_stays_readable(backend, cli):
     with backend.start(SandboxSpec(cli=cli)) as sandbox, ThreadPoolExecutor() as pool:
         running = pool.submit(sh, sandbox, f"supabase 'touch began; {sleep}'")
         eventually((sandbox.workspace_on_host / "began").exists)
+        assert sandbox.alive
         sandbox.kill()
+        assert not sandbox.alive
         with pytest.raises(SandboxError):
             running.result()
         with pytest.raises(SandboxError):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import subprocess
 import sys
 import textwrap
@@ -134,6 +135,14 @@ def test_it_leaves_no_descriptor_thread_or_zombie():
         sh(box, "sleep 300 & (sleep 0.01 &)")
         eventually(lambda: sh(box, "ps -eo comm | grep -c sleep").stdout == "1\n")
     eventually(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
+
+
+def test_a_sandbox_killed_from_outside_is_known_to_be_dead():
+    with EmbeddedBackend().start(SandboxSpec()) as box:
+        os.kill(box._namespaces.pid, signal.SIGKILL)
+        eventually(lambda: not box.alive)
+        with pytest.raises(SandboxError, match="died"):
+            sh(box, "true")
 
 
 def test_a_stopped_command_does_not_outlast_its_sandbox():

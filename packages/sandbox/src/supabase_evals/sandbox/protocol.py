@@ -67,6 +67,10 @@ class Sandbox(Protocol):
     def enforced_limits(self) -> Limits:
         """The spec's limits, less those that this backend cannot enforce here."""
 
+    @property
+    def alive(self) -> bool:
+        """False once it has died or been killed. Asking starts no process."""
+
     def run(
         self,
         argv: Sequence[str],

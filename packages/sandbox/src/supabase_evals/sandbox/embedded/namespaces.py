@@ -47,9 +47,13 @@ class Namespaces:
         with suppress(ValueError):
             _readable(self._handle.fileno(), END_TIMEOUT_SEC)
 
-    def require_alive(self) -> None:
+    @property
+    def alive(self) -> bool:
         # A dying process 1 gives up its root before it takes the others with it.
-        if self._killed or not os.access("root", os.F_OK, dir_fd=self._proc):
+        return not self._killed and os.access("root", os.F_OK, dir_fd=self._proc)
+
+    def require_alive(self) -> None:
+        if not self.alive:
             raise SandboxError(f"The sandbox {'was stopped' if self._killed else 'died'}.")
 
     def enter(self, *kinds: str) -> list[str]:

@@ -29,6 +29,10 @@ class EmbeddedSandbox:
     _call_log: Path
     workspace: str = WORKSPACE
 
+    @property
+    def alive(self) -> bool:
+        return self._namespaces.alive
+
     def run(
         self,
         argv: Sequence[str],
