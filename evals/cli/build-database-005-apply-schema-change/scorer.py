@@ -60,6 +60,8 @@ def metrics(evidence: Evidence) -> Mapping[str, JsonValue]:
         "declarativeSchemaFiles": [
             path for path in files.new if path.startswith("supabase/schemas/")
         ],
-        "filesWritten": [*files.new, *files.edited],
+        "filesWritten": [
+            path for path in (*files.new, *files.edited) if not path.startswith("supabase/.")
+        ],
         "taskRows": rows.count if rows else None,
     }

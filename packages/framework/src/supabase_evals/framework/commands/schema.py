@@ -107,6 +107,8 @@ def _print_tables(build: "Build") -> None:
 def _verdict(build: "Build", count: int) -> str:
     if build.ok is None:
         return f"Cannot tell: {build.reason}"
+    if "SQLSTATE 25001" in build.reason:
+        return f"{build.reason}. Only newer releases of the CLI run such a statement on its own."
     files = f"{count} migration{'s' * (count != 1)}"
     if build.decided_by == "postgres":
         return build.reason or f"Postgres applied {files}."
