@@ -166,6 +166,8 @@ def _go_through(
         else:
             with attempt.timing("capture"):
                 evidence = _capture(job, scorer, backend, sandbox, acted.transcript, before)
+        if not sandbox.alive:
+            raise SandboxError("the sandbox died before its end state was recorded")
         with attempt.timing("store"):
             sandbox.kill()
             (folder / EVIDENCE_FILE).write_text(evidence.model_dump_json(), "utf-8")
