@@ -48,6 +48,7 @@ class Context(Published):
     journey_phase: str | None = None
     known_red: str | None = None
     control: str | None = None
+    """Whose gap the red cell is: "agent", "cli-or-eval" or "unclear"."""
 
 
 class Row(Published):
