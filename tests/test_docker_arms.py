@@ -60,6 +60,15 @@ def test_a_project_is_pre_started_with_only_its_services(project):
     assert [row["outcome"] for row in project.json(*RUN)] == ["passed"]
 
 
+@pytest.fixture
+def _ctrl_c_is_heeded():
+    """A shell's background job ignores it, and so would the job's children."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("_ctrl_c_is_heeded")
 @pytest.mark.parametrize("ending", ["timeout", "Ctrl-C"])
 def test_only_a_bystanders_things_are_left_after(project, engine, ending):
     sibling = f"docker run -d --name its -v its:/data --network its {engine.base_image} sleep 900"
