@@ -31,6 +31,8 @@ class Environment(Stored):
     offline_stack: bool = False
     network: bool = False
     limits: Mapping[str, float | None] = {}
+    load_per_core: float | None = None
+    """The host's load average when the agent stopped."""
 
 
 class Activity(Stored):

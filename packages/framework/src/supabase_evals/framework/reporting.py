@@ -11,6 +11,9 @@ from supabase_evals.framework.results import Result
 _Key = TypeVar("_Key")
 _SOURCES = {"solution": "script", "scripted-model": "scripted model"}
 
+# The CLI's `start` has been seen to give up from about twice this load.
+OVERLOADED = 5
+
 Gaps = Mapping[tuple[str, str], str]
 """For a red cell, by eval and arm: what its control says."""
 
@@ -89,6 +92,11 @@ def _trouble(cell: Sequence[Result], gap: str | None) -> Iterator[str]:
         if result.outcome == "failed":
             if result.known_red:
                 yield f"  known to be red: {result.known_red}"
+            if result.load_per_core >= OVERLOADED:
+                yield (
+                    f"  the host was overloaded ({result.load_per_core:g} tasks a core), which can "
+                    "make the CLI time out. Try a lower --concurrency."
+                )
             if gap:
                 yield f"  control: {gap}"
         if result.path:

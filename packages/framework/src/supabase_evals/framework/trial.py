@@ -1,5 +1,6 @@
 """One trial, from an empty folder to a record: stage, act, capture, score, store."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -45,6 +46,7 @@ class _Attempt:
     stage: str = "install"
     seconds: dict[str, float] = field(default_factory=dict)
     limits: dict[str, float | None] = field(default_factory=dict)
+    load_per_core: float | None = None
     acted: Acted | None = None
     evidence: Evidence | None = None
     omitted: tuple[str, ...] = ()
@@ -79,7 +81,9 @@ def play_trial(
     outcome, reason = decide(checks, last.fault)
     usage = [used for each in attempts if each.acted for used in each.acted.transcript.usage]
     update = {
-        "environment": record.environment.model_copy(update={"limits": last.limits}),
+        "environment": record.environment.model_copy(
+            update={"limits": last.limits, "load_per_core": last.load_per_core}
+        ),
         "outcome": outcome,
         "reason": reason,
         "fault": last.fault,
@@ -160,6 +164,7 @@ def _go_through(
             before = _capture(job, scorer, backend, sandbox, Transcript()) if wants_before else None
         with attempt.timing("act"):
             attempt.acted = acted = act(job.agent, job.task, sandbox, job.timeout_sec)
+        attempt.load_per_core = round(os.getloadavg()[0] / (os.cpu_count() or 1), 1)
         if acted.fault:
             attempt.fault, attempt.retryable = acted.fault.message, acted.fault.retryable
             evidence = Evidence(runtime=_runtime(job, sandbox), transcript=acted.transcript)

@@ -23,7 +23,7 @@ def _root(
     """Publish trials: as JSON, as a history, as a static site, as Markdown and to Braintrust."""
 
 
-def main(args: list[str] | None = None) -> None:
+def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
     app.command("json")(outputs.export_json)
@@ -33,8 +33,12 @@ def main(args: list[str] | None = None) -> None:
     for step in (ci.prepare, ci.pack, ci.publish):
         steps.command()(step)
     app.add_typer(steps, name="ci")
+    return app
+
+
+def main(args: list[str] | None = None) -> None:
     try:
-        app(args, prog_name="supabase-evals-export")
+        build_app()(args, prog_name="supabase-evals-export")
     except EvalsError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)

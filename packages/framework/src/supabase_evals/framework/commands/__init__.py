@@ -1,6 +1,7 @@
 """The `supabase-evals` command. Each subcommand is a module with a function named `command`."""
 
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 
 import typer
@@ -41,15 +42,19 @@ def _root(
     """Give a coding agent a real task with the real Supabase CLI, and grade the end state."""
 
 
-def main() -> None:
+def build_app(names: Iterable[str] = _MODULES) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
+    for name in names:
+        app.command(name)(import_module(f"{__name__}.{_MODULES[name]}").command)
+    return app
+
+
+def main() -> None:
     # Imports are most of a quick command's time, so load only the one that was asked for.
     asked = [name for name in sys.argv[1:2] if name in _MODULES]
-    for name in asked or _MODULES:
-        app.command(name)(import_module(f"{__name__}.{_MODULES[name]}").command)
     try:
-        app(prog_name="supabase-evals")
+        build_app(asked or _MODULES)(prog_name="supabase-evals")
     except (EvalsError, SandboxError) as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, EvalsError) else 1)
