@@ -86,6 +86,14 @@ def test_teardown_takes_all_that_the_trial_made_and_nothing_of_a_bystanders(engi
     }
 
 
+def test_a_network_that_cannot_be_removed_is_reported_and_holds_nothing_up(engine, spec, caplog):
+    with DockerBackend().start(spec) as sandbox:
+        sh(sandbox, "docker network create joined")
+        engine.client.containers.run(engine.base_image, "sleep 300", network="joined", detach=True)
+    assert "network joined cannot be removed" in caplog.text
+    assert enter_and_leave(DockerBackend(), spec)
+
+
 @pytest.mark.parametrize("kind", ["container", "volume"])
 def test_an_engine_with_the_users_own_stack_is_refused_unless_shared(engine, spec, kind):
     if kind == "volume":

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,6 @@ OWNER_LABEL = "supabase-evals.owner"
 """On all that a trial makes: the path of the trial's scratch folder."""
 SANDBOX_LABEL = "supabase-evals.sandbox"
 """On a sandbox's own container and volumes: its Docker state."""
-_AT_ONCE = 16
 
 
 def scratch_root() -> Path:
@@ -75,25 +73,23 @@ def remove_ours(engine: Engine, phase: str, chosen: Callable[[Resource], bool]) 
         owned = resources(api, OWNER_LABEL)
         return [it for it in owned if it.owner and it.owner.parent == scratch_root() and chosen(it)]
 
-    def remove_container(container: Resource) -> None:
-        with engine.api(phase) as api:
-            try:
-                api.remove_container(container.id, v=True, force=True)
-            except APIError:  # It is removing itself.
-                time.sleep(0.05)
-
     deadline = time.monotonic() + engine.patience_sec
     with engine.api(phase) as api:
         while containers := [it for it in remaining(api) if it.kind == "container"]:
             if time.monotonic() > deadline:
                 raise SandboxError(f"{phase}: the engine still holds {containers[0].name}.")
-            with ThreadPoolExecutor(_AT_ONCE) as pool:
-                list(pool.map(remove_container, containers))
+            # Docker 20.10 miscounts a network's members when several leave at once, and then
+            # never lets it go. The sandbox is first, since it would remove its siblings too.
+            for container in sorted(containers, key=lambda it: SANDBOX_LABEL not in it.labels):
+                try:
+                    api.remove_container(container.id, v=True, force=True)
+                except APIError:  # It is removing itself.
+                    time.sleep(0.05)
         for each in remaining(api):
             with suppress(APIError):
                 (api.remove_volume if each.kind == "volume" else api.remove_network)(each.id)
         if left := remaining(api):
             raise SandboxError(
                 f"{phase}: the {left[0].kind} {left[0].name} cannot be removed. "
-                "Remove the container that still uses it."
+                "Remove the container that still uses it, or restart the engine."
             )

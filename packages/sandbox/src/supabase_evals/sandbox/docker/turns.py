@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from supabase_evals.sandbox.docker.engine import Engine
@@ -34,7 +34,9 @@ def turn(engine: Engine, stopped: threading.Event) -> Iterator[None]:
     with (scratch_root() / name).open("w") as lock:
         wait_until(lambda: _try_lock(lock))
         # A killed trial's volume would hand this one a database that is already changed.
-        remove_ours(engine, _PHASE, lambda resource: resource.needs_turn)
+        remove_ours(engine, _PHASE, lambda it: it.needs_turn and it.kind != "network")
+        with suppress(SandboxError):  # A network holds no data, so one that is stuck does no harm.
+            remove_ours(engine, _PHASE, lambda it: it.needs_turn)
         wait_until(lambda: _no_other_users_trial(engine))
         yield
 

@@ -123,6 +123,6 @@ server.listen(SERVED, () => {
 // stdin closes when the harness dies. The next run sweeps the volumes and networks.
 process.stdin.on("end", async () => {
   const siblings = (await trialContainers()).filter(isShown);
-  await Promise.allSettled(siblings.map(({ Id }) => call("DELETE", `/containers/${Id}?force=1&v=1`)));
+  for (const { Id } of siblings) await call("DELETE", `/containers/${Id}?force=1&v=1`);
   process.exit();
 });
