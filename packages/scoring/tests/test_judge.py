@@ -45,6 +45,24 @@ def test_a_verdict_is_stored_with_its_reason_model_and_input(serve, model):
 
 
 @on_both_apis
+def test_a_key_and_base_url_that_serve_the_agent_serve_the_judge(serve, model, monkeypatch):
+    server = serve([PASS])
+    for provider in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{provider}_API_KEY", f"{KEY}\r\n")
+        monkeypatch.setenv(f"{provider}_BASE_URL", f"{server.url}/v1/ ")
+    assert Judge(model).answer(QUESTION).status == "passed"
+    assert server.requests[0].path.partition("?")[0] in ("/v1/responses", "/v1/messages")
+
+
+def test_a_model_that_cannot_be_forced_to_call_the_tool_is_told_to(serve):
+    server = serve([PASS])
+    Judge("anthropic:claude-opus-5-5").answer(QUESTION)
+    (request,) = server.requests
+    assert request.body["tool_choice"]["type"] == "auto"
+    assert "`verdict` tool" in json.dumps(request.body["system"])
+
+
+@on_both_apis
 @pytest.mark.parametrize(
     "reply",
     [
@@ -122,7 +140,7 @@ def test_a_settled_question_needs_no_key():
     [
         ("anthropic:claude-opus-5-5", "needs ANTHROPIC_API_KEY"),
         ("gpt-5", "not of the form provider:model"),
-        ("nobody:model", "Unknown model"),
+        ("nobody:model", "Unknown provider: nobody"),
     ],
 )
 def test_a_judge_that_cannot_be_asked_says_why(monkeypatch, model, said):

@@ -1,13 +1,15 @@
 """The only module that loads pydantic-ai."""
 
 import asyncio
+import os
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import pydantic_ai
 from pydantic import BaseModel, StrictBool, StringConstraints
 from pydantic_ai import Agent, ToolOutput, UnexpectedModelBehavior
 from pydantic_ai.models import infer_model
+from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from supabase_evals.scoring.verdicts import Question
 
@@ -18,6 +20,9 @@ pydantic_ai.BANNER_ENABLED = False
 _ATTEMPTS = 3
 # Room for reasoning, and a bound on what one reply can cost.
 _MAX_TOKENS = 8_000
+# Some models refuse a request that forces a tool call, and would otherwise answer in prose.
+_CALL_THE_TOOL = "Answer only by calling the `verdict` tool."
+_BASE_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
 class Verdict(BaseModel):
@@ -34,7 +39,18 @@ class NoVerdictError(Exception):
 @cache
 def check_model(name: str) -> None:
     """Raises if the provider is unknown, or its library or key is missing."""
-    infer_model(name)
+    infer_model(name, _provider)
+
+
+def _provider(name: str) -> Provider[Any]:
+    """The SDKs would fail on a key with a line end, a blank URL, or Anthropic's URL with /v1."""
+    if name not in _BASE_URLS:
+        return infer_provider(name)
+    key = os.environ[f"{name.upper()}_API_KEY"].strip()
+    url = os.environ.get(f"{name.upper()}_BASE_URL", "").strip() or _BASE_URLS[name]
+    if name == "anthropic":
+        url = url.rstrip("/").removesuffix("/v1")
+    return infer_provider_class(name)(api_key=key, base_url=url)  # type: ignore[call-arg]
 
 
 def request_verdict(model: str, question: Question, timeout_sec: float) -> Verdict:
@@ -44,8 +60,8 @@ def request_verdict(model: str, question: Question, timeout_sec: float) -> Verdi
 async def _request(model: str, question: Question, timeout_sec: float) -> Verdict:
     # Only a tool call counts, so a verdict that the model merely quotes in prose sets nothing.
     agent = Agent(
-        model,
-        instructions=question.policy,
+        infer_model(model, _provider),
+        instructions=[question.policy, _CALL_THE_TOOL],
         output_type=ToolOutput(Verdict, name="verdict"),
         retries=_ATTEMPTS - 1,
         model_settings={"max_tokens": _MAX_TOKENS},
