@@ -189,6 +189,7 @@ def test_a_fault_quotes_the_api_but_no_key(status, body, message, model, client,
         ({"status": 400}, False, False),
         ({"status": 429}, True, False),
         ({"status": 429, "code": "insufficient_quota"}, False, False),
+        ({"status": 429, "code": "project_spend_limit_exceeded"}, False, False),
         ({"status": 500}, True, False),
         ({"break": "drop"}, True, False),
         ({"break": "cut"}, True, False),
@@ -236,6 +237,18 @@ def test_tokens_are_counted_for_an_agent_that_reports_none(provider, model, clie
     assert acted.fault is None
     assert acted.transcript.usage == (
         Usage(model="m", input_tokens=2000, cache_read_tokens=400, output_tokens=100),
+    )
+
+
+def test_openai_counts_cache_writes_within_the_input():
+    exchange = Exchange("m", 0)
+    details = {"cached_tokens": 10, "cache_write_tokens": 70}
+    usage = {"input_tokens": 100, "input_tokens_details": details, "output_tokens": 5}
+
+    exchange.read_body(200, json.dumps({"usage": usage}).encode())
+
+    assert exchange.usage == Usage(
+        model="m", input_tokens=100, cache_read_tokens=10, cache_write_tokens=70, output_tokens=5
     )
 
 

@@ -12,9 +12,15 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "message_stop")
 _RETRYABLE_STATUSES = (408, 409, 429)
 _PERMANENT_CODES = (
     "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
     "context_length_exceeded",
     "invalid_prompt",
     "invalid_request_error",
+    "bio_policy",
+    "cyber_policy",
+    "misalignment_policy_violation",
 )
 
 
@@ -77,7 +83,7 @@ class Exchange:
             + read
             + written,
             cache_read_tokens=read or details.get("cached_tokens") or 0,
-            cache_write_tokens=written,
+            cache_write_tokens=written or details.get("cache_write_tokens") or 0,
             output_tokens=counts.get("output_tokens", counts.get("completion_tokens", 0)),
         )
 
