@@ -54,25 +54,26 @@ def pack(paths: Mapping[str, Path]) -> bytes:
     """Links stay links."""
     size = 0
 
-    def count(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    def portable(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         nonlocal size
         if (size := size + entry.size) > MAX_PARCEL_MIB * 1024 * 1024:
             raise DefinitionError(f"{path}: over the limit of {MAX_PARCEL_MIB} MiB for a cluster.")
+        # Only root restores owners, so the files become those of whoever unpacks them.
+        entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+        entry.mode &= 0o755
         return entry
 
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
         for name, path in paths.items():
-            archive.add(path, name, filter=count)
+            archive.add(path, name, filter=portable)
     return packed.getvalue()
 
 
 def unpack(packed: bytes, folder: Path) -> None:
-    def as_ours(entry: tarfile.TarInfo, destination: str) -> tarfile.TarInfo:
-        entry = tarfile.tar_filter(entry, destination)
-        return entry.replace(uid=None, gid=None, uname=None, gname=None)  # type: ignore[arg-type]
-
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder, filter=as_ours)
+        # Filters came with Python 3.11.4, and Debian 12 has 3.11.2.
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)
+        archive.extractall(folder)
 
 
 def _paths_in(value: object) -> Iterator[Path]:
