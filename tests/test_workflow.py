@@ -71,8 +71,8 @@ class WorkflowRun:
                         fnmatch(artifact.name, p) for p in inputs["pattern"].strip("{}").split(",")
                     ):
                         shutil.copytree(artifact, checkout / inputs["path"], dirs_exist_ok=True)
-            elif action == "actions/upload-pages-artifact":
-                shutil.copytree(checkout / inputs["path"], self.folder / "deployed")
+            elif "/pages/builds" in step.get("run", ""):
+                git("clone", "--branch", "gh-pages", self.remote, self.folder / "deployed")
             elif "run" in step and "vars." not in step.get("if", ""):
                 self.run(step, checkout)
         outputs = self.fill(JOBS[name].get("outputs", {}))
@@ -120,8 +120,7 @@ def test_two_nights_give_two_history_lines_and_a_site(project, tmp_path):
             run.play("trials", **second)
             run.play(prepared["ending"])
 
-    pages = tmp_path / "pages"
-    git("clone", "--branch", "gh-pages", remote, pages)
+    pages = run.folder / "deployed"
     nights = [json.loads(line) for line in (pages / "cli-results.jsonl").read_text().splitlines()]
     assert [[row["passed"] for row in night["results"]] for night in nights] == [
         [True] * 6,
@@ -132,7 +131,7 @@ def test_two_nights_give_two_history_lines_and_a_site(project, tmp_path):
     assert {(row["experiment"], row["cliVersion"], row["scripted"]) for row in rows} == {
         (f"{arm}+scripted", "2.121.0", "scripted-model") for arm in ("absent", "nodaemon")
     }
-    assert (pages / "index.html").read_text() == (run.folder / "deployed/index.html").read_text()
+    assert {"index.html", ".nojekyll"} <= {file.name for file in pages.iterdir()}
     transcripts = [page.read_text() for page in (pages / "trials").iterdir()]
     assert sum("touch done" in page for page in transcripts) == 6
     assert sum("gave | up" in page for page in transcripts) == 6

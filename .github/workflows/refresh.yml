@@ -136,10 +136,6 @@ jobs:
     permissions:
       contents: write
       pages: write
-      id-token: write
-    environment:
-      name: github-pages
-      url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
@@ -151,14 +147,13 @@ jobs:
       # When a trial errored or is missing, this fails after it has published. The rest still run.
       - id: publish
         run: ./noxw -s export -- ci publish --push
-      # A push made with the workflow's token starts no Pages build, so the site is deployed here.
-      - uses: actions/upload-pages-artifact@v5
+      # Pages serves the branch. actions/deploy-pages names a deployment after the workflow's
+      # commit, and for a second night on one commit it can report success and serve the first.
+      - name: Ask Pages for a build, which a push with this token need not start
         if: "!cancelled() && steps.publish.outputs.site"
-        with:
-          path: ${{ steps.publish.outputs.site }}
-      - id: deploy
-        uses: actions/deploy-pages@v5
-        if: "!cancelled() && steps.publish.outputs.site"
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh api --method POST "repos/$GITHUB_REPOSITORY/pages/builds"
       - name: Upload to Braintrust
         if: "!cancelled() && steps.publish.outputs.site && vars.BRAINTRUST_PROJECT"
         env:
