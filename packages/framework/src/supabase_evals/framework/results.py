@@ -53,7 +53,8 @@ class Result:
             metrics_json=json.dumps(record.metrics, separators=(",", ":")),
             path=str(path) if path else None,
             source=record.source,
-            offline=record.environment.offline_stack,
+            # With a working Docker, the CLI starts the engine's images and not the stand-ins.
+            offline=record.environment.offline_stack and record.environment.docker != "available",
             cli_version=record.environment.cli_version,
             known_red=record.known_red,
             tokens=0 if reused else record.tokens_spent,

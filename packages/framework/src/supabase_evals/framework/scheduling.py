@@ -1,11 +1,12 @@
 """Running jobs side by side, one thread each, until they are done or a signal comes."""
 
+import os
 import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 
 from supabase_evals.framework.errors import Interrupted
@@ -13,6 +14,7 @@ from supabase_evals.framework.jobs import Job
 from supabase_evals.framework.results import Result
 
 CLEAN_UP_SEC = 8
+WIDEN_AFTER_SEC = 0.08
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -29,7 +31,12 @@ class Scheduler:
         return self._signal is not None
 
     def run(self, jobs: Iterable[Job], work: Callable[[Job], Result]) -> Iterator[Result]:
-        """Results as they come. A job that waits for an engine holds no place meanwhile."""
+        """Results as they come. A job that waits for an engine holds no place meanwhile.
+
+        It starts one job a core, and more whenever none has ended for a moment: quick jobs
+        only get in each other's way, and slow ones soon reach the full concurrency.
+        """
+        width = min(self._concurrency, os.cpu_count() or 1)
         turns, others = deque[Job](), deque[Job]()
         for job in jobs:
             (turns if job.takes_turns else others).append(job)
@@ -38,11 +45,16 @@ class Scheduler:
                 while not self.stopping and (turns or others or self._running):
                     engine_free = sum(job.takes_turns for job in self._running) < self._engines
                     queue = turns if turns and engine_free else others
-                    if queue and len(self._running) < self._concurrency:
+                    if queue and len(self._running) < width:
                         self._start(queue.popleft(), work)
-                    elif isinstance(result := self._wait(None), BaseException):
+                        continue
+                    may_widen = queue and width < self._concurrency
+                    result = self._wait(WIDEN_AFTER_SEC if may_widen else None)
+                    if isinstance(result, BaseException):
                         raise result
-                    elif result and not self.stopping:
+                    if result is None:
+                        width = min(self._concurrency, width + 1 + width // 4)
+                    elif not self.stopping:
                         yield result
             finally:
                 self._wind_down()
@@ -61,7 +73,11 @@ class Scheduler:
         threading.Thread(target=target, daemon=True).start()
 
     def _wait(self, timeout_sec: float | None) -> Result | BaseException | None:
-        if (done := self._done.get(timeout=timeout_sec)) is None:
+        """None if the time ran out or a signal came."""
+        done = None
+        with suppress(Empty):
+            done = self._done.get(timeout=timeout_sec)
+        if done is None:
             return None
         self._running = [job for job in self._running if job is not done[0]]
         return done[1]
@@ -73,10 +89,7 @@ class Scheduler:
         deadline = time.monotonic() + CLEAN_UP_SEC
         threading.Thread(target=self._abort, daemon=True).start()
         while self._running and (left := deadline - time.monotonic()) > 0:
-            try:
-                self._wait(left)
-            except Empty:
-                return
+            self._wait(left)
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:

@@ -14,6 +14,8 @@ from supabase_evals.sandbox import Completed, Sandbox, SandboxError
 from supabase_evals.scoring import Command, Transcript
 
 _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
+_TAG = secrets.token_hex(8)
+_MARK = re.compile(rf"<{_TAG} (\d+ \d+ \d+ [\d.,]+)>")
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,15 @@ class _Mark:
 
 
 def play_script(script: str, sandbox: Sandbox, timeout_sec: float) -> Played:
-    tag = secrets.token_hex(8)
     started_ms = time.time_ns() // 1_000_000
     done = sandbox.run(
-        ["bash", "-c", _driver(), "solution", tag],
+        ["bash", "-c", _driver(), "solution", _TAG],
         stdin=script.encode(),
         timeout_sec=timeout_sec,
         max_output_bytes=_MAX_OUTPUT_BYTES,
     )
-    before_first, stdout = _split(done.stdout, tag)
-    _, stderr = _split(done.stderr, tag)
+    before_first, stdout = _split(done.stdout)
+    _, stderr = _split(done.stderr)
     if done.exit_code and not stdout:
         raise SandboxError(f"could not start the solution: {done.stderr.strip()[-500:]}")
     report, _ = clipped(before_first + "".join(stdout.values()))
@@ -58,9 +59,9 @@ def _driver() -> str:
     return Path(__file__).with_name("solution.sh").read_text("utf-8")
 
 
-def _split(stream: str, tag: str) -> tuple[str, dict[_Mark, str]]:
+def _split(stream: str) -> tuple[str, dict[_Mark, str]]:
     """The text before the first mark, and the text that follows each."""
-    head, *rest = re.split(rf"<{tag} (\d+ \d+ \d+ [\d.,]+)>", stream)
+    head, *rest = _MARK.split(stream)
     following = {}
     for fields, text in zip(rest[::2], rest[1::2], strict=True):
         # Bash writes the time with the locale's decimal separator.

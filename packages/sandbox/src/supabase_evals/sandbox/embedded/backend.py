@@ -1,7 +1,9 @@
 """Stage embedded sandboxes, and keep track of those that are running."""
 
+import functools
 import os
 import platform
+import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -134,7 +136,7 @@ def _system(spec: SandboxSpec) -> list[str]:
 
 def _tmpfs(path: str, mode: str, mib: int | None) -> list[str]:
     size = ["--size", str(mib << 20)] if mib and host.sizes_tmpfs() else []
-    return ["--dir", str(Path(path).parent), *size, "--perms", mode, "--tmpfs", path]
+    return ["--dir", posixpath.dirname(path), *size, "--perms", mode, "--tmpfs", path]
 
 
 def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
@@ -159,7 +161,7 @@ def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
             copy_seed(source, source := scratch / f"mount-{index}")
             open_to_all(source)
         # Left to itself, bubblewrap makes parents that only their owner may enter.
-        arguments += ["--dir", str(Path(mount.target).parent)]
+        arguments += ["--dir", posixpath.dirname(mount.target.rstrip("/"))]
         arguments += ["--ro-bind", str(source), mount.target]
     if not host.borrowed_ids():
         arguments += ["--remount-ro", "/", "--remount-ro", "/dev"]
@@ -168,7 +170,12 @@ def _layout(spec: SandboxSpec, scratch: Path, mounts: list[Mount]) -> list[str]:
 
 def _hand_over(root: Path, mounts: list[Mount], owner: tuple[int, int]) -> None:
     """Give the agent the folders that bubblewrap made where it is meant to write."""
-    made = {Path(HOME)} | {folder for mount in mounts for folder in Path(mount.target).parents}
-    for folder in made:
-        if folder.is_relative_to(HOME) or {Path(WORKSPACE), Path("/tmp")} & set(folder.parents):
-            os.lchown(root / folder.relative_to("/"), *owner)
+    for folder in _made_for(tuple(mount.target for mount in mounts)):
+        os.lchown(f"{root}{folder}", *owner)
+
+
+@functools.lru_cache(maxsize=256)
+def _made_for(targets: tuple[str, ...]) -> list[Path]:
+    made = {Path(HOME)} | {folder for target in targets for folder in Path(target).parents}
+    writable = {Path(WORKSPACE), Path("/tmp")}
+    return [each for each in made if each.is_relative_to(HOME) or writable & set(each.parents)]

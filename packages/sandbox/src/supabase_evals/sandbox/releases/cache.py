@@ -1,5 +1,6 @@
 """The folder that keeps downloads. An entry is either whole or absent."""
 
+import functools
 import os
 import shutil
 import sys
@@ -13,10 +14,15 @@ LOCK_WAIT_SEC = 1800.0
 
 def cache_dir() -> Path:
     """SUPABASE_EVALS_CACHE, else a folder in the user's cache. It may not exist yet."""
-    if chosen := os.environ.get("SUPABASE_EVALS_CACHE", "").strip():
+    return _cache_dir(*map(os.environ.get, ("SUPABASE_EVALS_CACHE", "XDG_CACHE_HOME", "HOME")))
+
+
+@functools.cache
+def _cache_dir(chosen: str | None, xdg_cache: str | None, _home: str | None) -> Path:
+    if chosen := (chosen or "").strip():
         return Path(chosen).expanduser().absolute()
     usual = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or usual).absolute() / "supabase-evals"
+    return Path(xdg_cache or usual).absolute() / "supabase-evals"
 
 
 def cached(key: str, fill: Callable[[Path], None]) -> Path:
