@@ -38,6 +38,11 @@ def test_a_project_folder_leads_to_its_migrations(project):
     assert "Only Postgres can prove" in shown
 
 
+def test_a_file_that_is_not_utf8_is_pointed_out(project):
+    (project.path / "1_a.sql").write_text("create table tâches ()", "cp1252")
+    assert "1_a.sql has characters that are lost" in project.cli("schema", ".", "--static").stderr
+
+
 def test_a_missing_folder_is_a_usage_error(project):
     assert "nowhere: No such file" in project.cli("schema", "nowhere", status=2).stderr
 

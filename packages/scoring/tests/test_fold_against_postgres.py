@@ -109,6 +109,8 @@ TREACHEROUS = [
     "alter table postgres.public.t add a date",
     "create index on t (length(title))",
     "comment on table t is 'x' alter table t add a date",
+    "grant all on t to anon create unique index on t (due)",
+    "create temp table date (); alter table t add a date",
     "select E'a'\n'\\'; alter table t add a date; --'",
     "select 'a'\n'\\'; alter table t add a date; --'",
     "/*/**/*/ alter table t add a date; -- */",

@@ -65,6 +65,12 @@ def test_an_unapplied_file_of_unknown_effect_leaves_the_history_unknown():
     assert recorded(migrations, applied(migrations, v4=None)).status == "unknown"
 
 
+def test_files_of_unknown_effect_fail_the_history_when_none_of_them_is_in_it():
+    migrations = folder({"3_a.sql": "call add_it()"})
+    assert recorded(migrations, applied(migrations)).status == "unknown"
+    assert recorded(migrations, applied(migrations, v3=None)).status == "failed"
+
+
 def test_a_history_that_could_not_be_read_is_unknown():
     assert recorded(folder({"3_a.sql": ADD}), unknown("odd output")).status == "unknown"
 

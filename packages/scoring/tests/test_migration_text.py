@@ -101,6 +101,12 @@ def test_text_that_sqlglot_may_misread_is_refused(sql):
         split_statements(sql)
 
 
+def test_a_character_that_cannot_be_seen_is_named_with_its_line():
+    reason = folded("create table t (\n\u00a0a date)").reason
+    assert "line 2" in reason
+    assert "NO-BREAK SPACE" in reason
+
+
 @pytest.mark.parametrize(
     ("sql", "reason"),
     [
@@ -108,8 +114,9 @@ def test_text_that_sqlglot_may_misread_is_refused(sql):
         (f"create table t (a int check ({'lower(' * 5000}a{')' * 5001})", "limit of 40 levels"),
         (f"create table t (a jsonb default '{'[' * 5000}')", "may not be a jsonb"),
         ("(" * 1_000_000, "limit of 400,000 words"),
+        (" " * 4_000_001, "limit of 4,000,000 characters"),
     ],
-    ids=["parentheses", "calls", "json", "length"],
+    ids=["parentheses", "calls", "json", "words", "characters"],
 )
 def test_deep_or_huge_sql_is_unknown_with_its_reason(sql, reason):
     build = folded(sql)

@@ -56,6 +56,10 @@ def test_without_a_server_there_is_no_verdict(bin_dir):
         ("create policy p on tasks using (auth.uid() = usr)", 'column "usr" does not exist'),
         ("alter table tasks add foreign key (usr) references auth.users", '"usr"'),
         ("\\! touch /tmp/x", "syntax error"),
+        ("create policy p on tasks using (auth.user_id() is null)", "auth.user_id() does not"),
+        ("select id from auth.users; create index on tasks (usr)", 'column "usr" does not exist'),
+        ("-- Due at local time\nalter table tasks add a datetime", 'type "datetime" does not'),
+        ("alter table tasks add 1st date", "trailing junk"),
         ("copy tasks from stdin", "no standard input"),
     ],
 )
@@ -73,6 +77,12 @@ def test_a_file_that_no_database_would_take_fails(postgres, sql, said):
         ("select cron.schedule('* * * * *', 'select 1')", "a Supabase object"),
         ("grant select on tasks to supabase_realtime_admin", "a Supabase object"),
         ("select reauthentication_token from auth.users", "a column of a Supabase table"),
+        ("select 1; create index on auth.users (email_change_token_new)", "a column of a Supabase"),
+        (
+            "create procedure p() language plpgsql as 'begin perform a from AUTH.users; end';"
+            "call p()",
+            "a column of a Supabase table",
+        ),
         ("alter role authenticator set statement_timeout = 1", "a privilege"),
         ("copy tasks from program 'id'", "a privilege"),
         ("select pg_read_file('/etc/passwd')", "a privilege"),
@@ -86,8 +96,18 @@ def test_what_only_the_stand_in_lacks_is_not_a_failure(postgres, sql, lacking):
     assert f"lacks {lacking}" in build.reason
 
 
-def test_a_dump_from_postgres_17_never_fails_on_an_older_server(postgres):
-    assert postgres.replay(named("set transaction_timeout = 0")).ok is not False
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SET transaction_timeout = 0",
+        "GRANT MAINTAIN ON tasks TO anon",
+        "select date_add(now(), interval '1 day')",
+        "select 1_000",
+        "do $$ begin perform 1; perform '1' IS JSON; end $$",
+    ],
+)
+def test_sql_for_postgres_17_never_fails_on_an_older_server(postgres, sql):
+    assert postgres.replay(named(TASKS, sql)).ok is not False
 
 
 @pytest.mark.parametrize(
@@ -122,6 +142,10 @@ def test_statements_that_the_cli_sends_alone_are_replayed_alone(postgres):
     entries = named(f"{TASKS}; create index concurrently i on tasks (id)")
     assert postgres.replay(entries).ok
     assert postgres.replay(entries, whole_files=True).ok is False
+
+
+def test_the_settings_of_one_file_do_not_reach_the_next(postgres):
+    assert postgres.replay(named("set search_path = ''; set names 'EUC_TW'", TASKS)).ok
 
 
 def test_what_is_never_committed_is_lost(postgres):

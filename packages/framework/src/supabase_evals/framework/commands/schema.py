@@ -58,6 +58,9 @@ def _read(folder: Path) -> Sequence["MigrationFile"]:
             print(
                 f"Skipped {name!r}, as the CLI does. It takes <digits>_<name>.sql.", file=sys.stderr
             )
+    for file in files:
+        if "\N{REPLACEMENT CHARACTER}" in file.sql:
+            print(f"{file.name} has characters that are lost. Save it as UTF-8.", file=sys.stderr)
     return files
 
 

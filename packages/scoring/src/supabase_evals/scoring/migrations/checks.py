@@ -99,7 +99,7 @@ def migrations_are_recorded(
     in the history with the statements that it has now. One of them must be new.
     """
     subject = _Subject(table, column, index)
-    if not migrations.new_files:
+    if not (new_names := set(migrations.new_files)):
         return failed(_nothing_new(migrations))
     if (refused := refusal(migrations.files)) is not None:
         return failed(refused.reason)
@@ -112,10 +112,15 @@ def migrations_are_recorded(
     ]
     # Where the build stopped early, what the files say is all there is to go by.
     known = changers if build.ok else {file.name for file in touching}
-    if known.isdisjoint(migrations.new_files):
-        if build.ok is None and not (isinstance(history, Check) and history.status == "failed"):
-            return unknown(f"which files touch {subject} could not be told: {build.reason}")
-        return failed(f"no new migration touches {subject}")
+    if known.isdisjoint(new_names):
+        if build.ok is not None:
+            return failed(f"no new migration touches {subject}")
+        new = (file for file in migrations.files if file.name in new_names)
+        checks = [files_are_recorded([file], history) for file in new]
+        # Whichever of them touches it, that one is not recorded.
+        if all(check.status == "failed" for check in checks):
+            return checks[0]
+        return unknown(f"which files touch {subject} could not be told: {build.reason}")
     recorded = files_are_recorded(touching, history)
     if recorded.status == "passed" and build.ok is None:
         others = files_are_recorded(migrations.files, history)

@@ -77,7 +77,7 @@ def _words_in(text: str) -> set[str]:
 
 def _names_in(tokens: list[Token]) -> set[str]:
     if tokens and tokens[0].key == "do":
-        return _words_in(" ".join(token.text for token in _with_code(tokens)))
+        return _words_in(" ".join(token.text for token in with_code(tokens)))
     return {token.text for token in tokens if token.kind in ("word", "quoted")}
 
 
@@ -85,12 +85,12 @@ def _essence(sql: str) -> list[tuple[str, str]]:
     return [
         (token.kind, token.text)
         for statement in parse(sql)
-        for token in _with_code(statement.tokens)
+        for token in with_code(statement.tokens)
         if token.key != ";"
     ]
 
 
-def _with_code(tokens: list[Token]) -> Iterator[Token]:
+def with_code(tokens: list[Token]) -> Iterator[Token]:
     """The tokens, with the quoted body of a DO block or a function opened up."""
     is_routine = any(token.key in ("function", "procedure") for token in tokens[1:4])
     for index, token in enumerate(tokens):

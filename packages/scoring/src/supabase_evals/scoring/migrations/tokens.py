@@ -1,6 +1,7 @@
 """SQL as tokens. sqlglot reads the text, and a reading that Postgres might not share is refused."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -132,4 +133,6 @@ def _require_blank(sql: str, start: int, end: int) -> None:
 
 
 def _unreadable(sql: str, position: int) -> UnreadableSqlError:
-    return UnreadableSqlError(f"cannot be sure how Postgres reads {sql[position:][:30]!r}")
+    line, text = sql.count("\n", 0, position) + 1, sql[position : position + 30]
+    odd = "" if text[0].isascii() else f", from its {unicodedata.name(text[0], 'first sign')} on"
+    return UnreadableSqlError(f"line {line}: cannot be sure how Postgres reads {text!r}{odd}")

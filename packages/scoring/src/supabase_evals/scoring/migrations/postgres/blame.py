@@ -1,9 +1,12 @@
 """Tells an error that any Supabase database would raise from one that only our stand-in does."""
 
 import re
+from bisect import bisect
 
 from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS
 from supabase_evals.scoring.migrations.postgres.execution import Rejection
+from supabase_evals.scoring.migrations.statements import parse, with_code
+from supabase_evals.scoring.migrations.tokens import UnreadableSqlError
 
 _SUPABASE_POSTGRES = 170000
 
@@ -14,47 +17,55 @@ _NO_COLUMN = "42703"
 _NO_OBJECT = ("3F000", "42704", "42883", "42P01")
 
 _SCHEMAS = "|".join(PLATFORM_SCHEMAS)
+# The prelude has every function of `auth`, so one that is missing there is a mistake.
 _PLATFORM_OBJECT = re.compile(
-    rf'\b(?:{_SCHEMAS})\.|schema "(?:{_SCHEMAS})"|role "(?:supabase_|pgsodium_|pgbouncer)'
-    r"|pg_stat_statements|collation "
+    rf'(?!function auth\.).*(?:\b(?:{_SCHEMAS})\.|schema "(?:{_SCHEMAS})"'
+    r'|role "(?:supabase_|pgsodium_|pgbouncer)|pg_stat_statements|collation )'
 )
 _PLATFORM_TABLE = re.compile(
-    r'\b(?:auth|storage)"?\."?(?:users|identities|mfa_factors|buckets|objects)\b', re.IGNORECASE
+    r"(?<!references )\b(?:auth|storage) ?\. ?(?:users|identities|mfa_factors|buckets|objects)\b"
 )
-_FOREIGN_KEY = re.compile(r"\breferences\s+[\w\".]+", re.IGNORECASE)
+# As it shows in the message or in the statement.
 _NEWER_THAN_15 = re.compile(
-    r"\b(?:transaction_timeout|maintain|any_value|array_sample|array_shuffle|random_normal"
-    r"|system_user|pg_input_is_valid|json_(?:table|exists|query|value|scalar|serialize|array|object)"
-    r"|json_(?:array|object)agg|is\s+(?:not\s+)?json|set\s+expression|at\s+local"
-    r"|by\s+source|storage\s+(?:plain|external|extended|main|default))\b"
-    r"|trailing junk after numeric|subquery in FROM must have an alias",
-    re.IGNORECASE,
+    r'privilege type "maintain"|subquery in FROM must have an alias'
+    r'|trailing junk after numeric literal at or near "(?:0[box]|[0-9.]+_)'
+    r"|function (?:date_(?:add|subtract)\(timestamp|random\(\w|to_(?:bin|oct)\(|uuid_extract_)"
+    r"|\b(?:transaction_timeout|any_value|array_sample|array_shuffle|random_normal|system_user"
+    r"|pg_input_is_valid|json_(?:table|exists|query|value|scalar|serialize|array|object)"
+    r"|json_(?:array|object)agg|is (?:not )?json|set expression|at local|by source"
+    r"|storage (?:plain|external|extended|main|default))\b"
 )
 
 
 def excuse(rejection: Rejection, sql: str, server_version: int) -> str | None:
     """What the stand-in lacks, if that may be why it rejected `sql`."""
     state, message = rejection.sqlstate, rejection.message
-    statement = _around(sql, rejection.position)
     if not state or state.startswith(_TROUBLE):
         return "the means to finish it"
     if state == _NO_PRIVILEGE:
         return "a privilege"
     if re.match(r'extension ".*" (is not available|does not exist|has no installation)', message):
         return "an extension"
-    if state in _NO_OBJECT and _PLATFORM_OBJECT.search(message):
+    if state in _NO_OBJECT and _PLATFORM_OBJECT.match(message):
         return "a Supabase object"
-    if state == _NO_COLUMN and _PLATFORM_TABLE.search(_FOREIGN_KEY.sub("", statement)):
+    if state == _NO_COLUMN and _PLATFORM_TABLE.search(_culprit(rejection, sql)):
         return "a column of a Supabase table"
     is_unrecognised = state in ("42601", "42704", "42883") or "system_user" in message
-    is_older = server_version < _SUPABASE_POSTGRES
-    if is_older and is_unrecognised and _NEWER_THAN_15.search(f"{message}\n{statement}"):
+    may_be_newer = is_unrecognised and server_version < _SUPABASE_POSTGRES
+    if may_be_newer and _NEWER_THAN_15.search(f"{message}\n{_culprit(rejection, sql)}"):
         return "a feature of Postgres 17"
     return None
 
 
-def _around(sql: str, position: int | None) -> str:
-    """The text between the semicolons on either side, or all of it when Postgres gave no place."""
-    if position is None:
-        return sql
-    return sql[:position].rpartition(";")[2] + sql[position:].partition(";")[0]
+def _culprit(rejection: Rejection, sql: str) -> str:
+    """The tokens of the statement that failed. A comment, or its neighbour, excuses nothing."""
+    try:
+        statements = [statement.tokens for statement in parse(sql) if statement.tokens]
+    except UnreadableSqlError:
+        return sql.lower()
+    index = rejection.completed
+    if rejection.position is not None:
+        index = bisect(statements, rejection.position, key=lambda tokens: tokens[0].start) - 1
+    failed = statements[index : index + 1]
+    words = (token.text for tokens in failed for token in with_code(tokens))
+    return " ".join([*words, rejection.inner_sql]).lower()

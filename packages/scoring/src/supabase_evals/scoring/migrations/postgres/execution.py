@@ -27,6 +27,10 @@ class Rejection:
     message: str
     position: int | None
     """Where in the text, counted in characters from 0."""
+    completed: int
+    """How many statements ran before it."""
+    inner_sql: str = ""
+    """The statement that failed, when it was one inside a function."""
 
 
 class Meter:
@@ -65,7 +69,7 @@ class Meter:
 def execute(cluster: Cluster, sql: str, meter: Meter) -> Rejection | None:
     """Run `sql` whole, which makes it one implicit transaction. Rows are dropped as they come."""
     connection = cluster.migrator.pgconn
-    rejection = None
+    rejection, completed = None, 0
     with selectors.DefaultSelector() as selector:
         selector.register(connection.socket, selectors.EVENT_READ)
 
@@ -82,10 +86,12 @@ def execute(cluster: Cluster, sql: str, meter: Meter) -> Rejection | None:
             result = connection.get_result()
             if result is None:
                 return rejection
-            if result.status == pq.ExecStatus.FATAL_ERROR:
-                rejection = rejection or _rejection(result)
+            if result.status in (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK):
+                completed += 1
+            elif result.status == pq.ExecStatus.FATAL_ERROR:
+                rejection = rejection or _rejection(result, completed)
             elif result.status == pq.ExecStatus.COPY_IN:
-                rejection = Rejection("0A000", "a migration has no standard input", None)
+                rejection = Rejection("0A000", "a migration has no standard input", None, completed)
                 connection.put_copy_end(rejection.message.encode())
             elif result.status == pq.ExecStatus.COPY_OUT:
                 while (size := connection.get_copy_data(1)[0]) >= 0:
@@ -93,7 +99,7 @@ def execute(cluster: Cluster, sql: str, meter: Meter) -> Rejection | None:
                         wait()
 
 
-def _rejection(result: "pq.abc.PGresult") -> Rejection:
+def _rejection(result: "pq.abc.PGresult", completed: int) -> Rejection:
     def field(name: pq.DiagnosticField) -> str:
         return (result.error_field(name) or b"").decode(errors="replace")
 
@@ -102,4 +108,6 @@ def _rejection(result: "pq.abc.PGresult") -> Rejection:
         sqlstate=field(pq.DiagnosticField.SQLSTATE),
         message=field(pq.DiagnosticField.MESSAGE_PRIMARY)[:300] or "the connection was lost",
         position=int(position) - 1 if position else None,
+        completed=completed,
+        inner_sql=field(pq.DiagnosticField.INTERNAL_QUERY),
     )

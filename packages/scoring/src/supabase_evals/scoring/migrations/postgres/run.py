@@ -78,7 +78,8 @@ def _is_idle(cluster: Cluster) -> bool:
 
 
 def _apply(cluster: Cluster, sql: str, meter: Meter, whole: bool) -> None:
-    cluster.migrator.execute("reset all")
+    # Not through psycopg, which gives up once a file has chosen an encoding that Python lacks.
+    execute(cluster, "reset all", meter)
     for batch in [slice(0, None)] if whole else batches(sql):
         if rejection := execute(cluster, sql[batch], meter):
             said = f"{rejection.message} (SQLSTATE {rejection.sqlstate or 'none'})"

@@ -12,6 +12,7 @@ from supabase_evals.scoring.migrations.static.cursor import Cursor, Name, requir
 from supabase_evals.scoring.migrations.static.state import Key, State
 from supabase_evals.scoring.migrations.tokens import Token
 
+_DDL_NOUNS = ("table", "temp", "temporary", "unlogged", "index", "unique", "type", "schema")
 _MAY_RUN_DDL = re.compile(
     r"\b(create|alter|drop|execute|import|set_config|search_path|schema|reset)\b|u&"
     r"|\bdo\b(?!\s+(nothing|update)\b)",
@@ -23,7 +24,7 @@ def pass_over(cursor: Cursor, state: State) -> None:
     """A statement that neither runs nor keeps an expression."""
     tokens = cursor.rest
     for first, second in pairwise(token.key for token in tokens):
-        is_ddl = first in ("create", "alter", "drop") and second in ("table", "index", "type")
+        is_ddl = first in ("create", "alter", "drop") and second in _DDL_NOUNS
         require(not is_ddl, "a semicolon may be missing")
 
 

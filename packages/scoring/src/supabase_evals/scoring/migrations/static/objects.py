@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS
+from supabase_evals.scoring.catalog import PLATFORM_SCHEMAS, Column
 from supabase_evals.scoring.migrations.static.alterations import without_column
 from supabase_evals.scoring.migrations.static.cursor import Cursor, require
 from supabase_evals.scoring.migrations.static.state import Key, State, UserType
@@ -103,12 +103,9 @@ def drop_type(cursor: Cursor, state: State) -> None:
     cursor.end()
     if key is None or key not in state.types:
         return require(key is None and may_be_missing, "the fold does not know the type")
-    printed = user_type(key).type
-    for table in list(state.tables.values()):
-        for name, column in table.columns.items():
-            if column.type in (printed, f"{printed}[]"):
-                require(cascades, f"{table.name} uses the type")
-                state.put(without_column(state.tables[table.key], name, cascades=True))
+    for table, column in _columns_of(state, key):
+        require(cascades, f"{table[1]} uses the type")
+        state.put(without_column(state.tables[table], column.name, cascades=True))
     return state.set(state.types, key, None)
 
 
@@ -116,12 +113,19 @@ def _rename_type(state: State, old: Key, new: Key) -> None:
     known = state.types[old]
     _define(state, new, known)
     state.set(state.types, old, None)
-    before, after = user_type(old), user_type(new, known)
-    for table in list(state.tables.values()):
-        for name, column in table.columns.items():
-            if column.type == before.type:
-                state.put(state.tables[table.key].with_column(name, **after._asdict()))
-            require(column.type != f"{before.type}[]", "an array of the type")
+    for table, column in _columns_of(state, old):
+        require(not column.type.endswith("[]"), "an array of the type")
+        state.put(state.tables[table].with_column(column.name, **user_type(new, known)._asdict()))
+
+
+def _columns_of(state: State, key: Key) -> list[tuple[Key, Column]]:
+    spellings = (printed := user_type(key).type, f"{printed}[]")
+    return [
+        (place, column)
+        for place, table in state.tables.items()
+        for column in table.columns.values()
+        if column.type in spellings
+    ]
 
 
 def _define(state: State, key: Key, defined: UserType) -> None:

@@ -12,11 +12,13 @@ from supabase_evals.scoring.migrations.static.columns import (
 from supabase_evals.scoring.migrations.static.constraints import CONSTRAINT_STARTS, without_part
 from supabase_evals.scoring.migrations.static.cursor import Cursor, InvalidError, require
 from supabase_evals.scoring.migrations.static.state import TEMPORARY, Relation, State
+from supabase_evals.scoring.migrations.static.types import is_free
 
 
 def create_table(cursor: Cursor, state: State, *, lifetime: str = "permanent") -> None:
     may_exist, name = cursor.take("if not exists"), cursor.qualified()
     require(lifetime != "temporary" or name[0] is None, "a temporary table with a schema")
+    require(lifetime != "temporary" or is_free(name[1]), "its row type would hide a built-in type")
     key = (TEMPORARY, name[1]) if lifetime == "temporary" else state.place(name)
     require(key[1] not in state.fleeting, "a temporary table of that name may be gone")
     body = cursor.group()
