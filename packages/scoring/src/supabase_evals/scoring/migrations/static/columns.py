@@ -74,7 +74,7 @@ def add_column(cursor: Cursor, state: State, table: Relation, later: list[Later]
     if state.may_have_rows(table):
         is_easy = sources == ["value"] or ("not null" not in nulls and sources != ["stored"])
         require(is_easy and not kind.null_refused_by, "rows may have no value for it")
-    return state.put(table.with_column(name, nullable="not null" not in nulls))
+    return state.put(table.with_column(name, nullable=False) if "not null" in nulls else table)
 
 
 def try_out_column(cursor: Cursor, state: State) -> None:
