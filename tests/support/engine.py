@@ -12,7 +12,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,7 +61,9 @@ class Engine:
             except docker.errors.APIError as error:
                 if error.status_code not in (404, 409):  # It is removing itself.
                     raise
-        api.prune_volumes()
+        for volume in api.volumes()["Volumes"] or ():  # Newer engines prune only unnamed ones.
+            with suppress(docker.errors.APIError):  # A container that is removing itself has it.
+                api.remove_volume(volume["Name"])
         api.prune_networks()
 
 
@@ -106,15 +108,14 @@ def running_engine():
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
-        client = docker.DockerClient(host, version="1.41", timeout=PATIENCE_SEC)
         try:
             _wait_for_socket(daemon, run)
-            started = Engine(host, client, daemon.pid)
-            started.empty()
-            _import_base_image(started)
-            yield started
+            with closing(docker.DockerClient(host, "auto", PATIENCE_SEC)) as client:
+                started = Engine(host, client, daemon.pid)
+                started.empty()
+                _import_base_image(started)
+                yield started
         finally:
-            client.close()
             daemon.terminate()
             daemon.wait(PATIENCE_SEC)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from supabase_evals.sandbox.docker.images import cli_images
+from supabase_evals.sandbox.docker.cli_images import cli_images
 from supabase_evals.sandbox.staging import script
 
 CONTEXT = Path(__file__).with_name("legacy_image")
@@ -15,4 +15,5 @@ def provide_legacy_images(engine, cli):
         path=str(CONTEXT), buildargs=arguments, rm=True, forcerm=True
     )
     for names in cli_images(cli, {}):
-        image.tag(*names[0].split(":"))
+        if "@" not in names[0]:  # The managed stack pins digests, which no stand-in can have.
+            image.tag(*names[0].split(":"))

@@ -1,28 +1,48 @@
 """Building the sandbox's image, and pulling the CLI's from a registry on the engine's loopback."""
 
+import hashlib
 import io
+import json
 import threading
+from contextlib import suppress
 
 import pytest
+from docker.errors import NotFound
 
 from supabase_evals.sandbox import SandboxError, SandboxSpec
 from supabase_evals.sandbox.docker import DockerBackend, images
+from supabase_evals.sandbox.docker.cli_images import cli_images
 from supabase_evals.sandbox.releases import install_cli
 from tests.support.sandboxes import eventually, scripted_cli, sh
 
 pytestmark = pytest.mark.xdist_group("docker")
 
+
+def digest(text):
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
 MIRROR = "127.0.0.1:5000"
+REFUSING = "127.0.0.1:5001"
+CONFIG = json.dumps({"os": "linux", "rootfs": {"type": "layers", "diff_ids": []}})
+MANIFEST = json.dumps(
+    {
+        "schemaVersion": 2,
+        "mediaType": "application/vnd.docker.distribution.manifest.v2+json",
+        "config": {
+            "mediaType": "application/vnd.docker.container.image.v1+json",
+            "digest": digest(CONFIG),
+        },
+        "layers": [],
+    }
+)
 REGISTRY = """
-const config = JSON.stringify({ os: "linux", rootfs: { type: "layers", diff_ids: [] } });
-const digest = "sha256:" + require("crypto").createHash("sha256").update(config).digest("hex");
-const mediaType = "application/vnd.docker.distribution.manifest.v2+json";
-const blob = { mediaType: "application/vnd.docker.container.image.v1+json", digest };
+const [config, manifest] = process.argv.slice(1);
+const { mediaType } = JSON.parse(manifest);
 http.createServer(({ url }, response) => {
   console.log(url);
   if (url.includes("/silent/")) return;
   response.writeHead(url.includes("/missing/") ? 404 : 200, { "content-type": mediaType });
-  const manifest = JSON.stringify({ schemaVersion: 2, mediaType, config: blob, layers: [] });
   response.end(url.includes("/blobs/") ? config : manifest);
 }).listen(5000, "127.0.0.1", () => console.log("ready"));
 """
@@ -31,13 +51,12 @@ http.createServer(({ url }, response) => {
 @pytest.fixture
 def registry(on_engine):
     client = on_engine.client
-    server = client.containers.run(
-        on_engine.base_image, ["node", "-e", REGISTRY], network_mode="host", detach=True
-    )
+    command = ["node", "-e", REGISTRY, CONFIG, MANIFEST]
+    server = client.containers.run(on_engine.base_image, command, network_mode="host", detach=True)
     eventually(lambda: b"ready" in server.logs())
     yield server
-    for image in client.api.images(f"{MIRROR}/supabase/*", quiet=True):
-        client.api.remove_image(image, force=True)
+    with suppress(NotFound):
+        client.api.remove_image(digest(CONFIG), force=True)
 
 
 def spec_that_needs(name, folder, **options):
@@ -46,12 +65,38 @@ def spec_that_needs(name, folder, **options):
     return SandboxSpec("available", cli, env=env, **{"network": True, **options})
 
 
-@pytest.mark.parametrize("version", ["2.117.0", "2.121.0", "3.5.0"])
-def test_a_real_release_names_one_image_for_each_service(version):
-    listed = images.cli_images(install_cli(version, "amd64"), {})
-    repositories = [hosted.rpartition("/")[2].partition(":")[0] for hosted, _ in listed]
-    assert len(repositories) == len(set(repositories)) == 14
-    assert {"postgres", "kong", "gotrue"} < set(repositories)
+@pytest.mark.parametrize(("version", "pins"), [("2.117.0", 0), ("2.121.0", 13), ("3.5.0", 13)])
+def test_a_real_release_names_each_services_image_on_every_registry(version, pins):
+    listed = cli_images(install_cli(version, "amd64"), {})
+    assert [len(set(names)) for names in listed] == [3] * 14 + [2] * pins
+    postgres, *managed = [names for names in listed if "/postgres:" in names[0]]
+    tag = postgres[-1].removeprefix("supabase/postgres:")
+    assert all(name.endswith(f"/supabase/postgres:{tag}") for name in postgres[:-1])
+    assert all(f"/supabase/cli/postgres:{tag}-r" in name for names in managed for name in names)
+
+
+def test_a_mirror_replaces_the_registries_that_the_release_names(tmp_path):
+    declared = 'a="SUPABASE_INTERNAL_IMAGE_REGISTRY",b="copy.test",c,d="hub.test";'
+    pin = f'image:"copy.test/supabase/cli/kong:1@{digest("")}"'
+    cli = scripted_cli(tmp_path, f"{declared}{pin}\nFROM library/kong:1 AS kong")
+    for mirror, name in {
+        "My.test": "my.test/supabase/kong:1",
+        "hub.test": "library/kong:1",
+    }.items():
+        assert cli_images(cli, {"SUPABASE_INTERNAL_IMAGE_REGISTRY": mirror}) == [[name]]
+
+
+def test_a_managed_image_is_pulled_once_by_digest_from_the_registry_that_answers(
+    engine, registry, tmp_path
+):
+    image = f"supabase/cli/postgres:17-r0@{digest(MANIFEST)}"
+    older = f"supabase/cli/postgres:15-r0@{digest('')}"
+    pins = f'image:"{REFUSING}/{image}",image:"{REFUSING}/{older}",a="{MIRROR}/supabase/cli/"'
+    spec = SandboxSpec("available", scripted_cli(tmp_path, f"exit\n{pins}"), network=True)
+    DockerBackend().prepare(spec)
+    assert engine.client.api.inspect_image(f"{MIRROR}/{image}")["Id"] == digest(CONFIG)
+    registry.kill()
+    DockerBackend().prepare(spec)
 
 
 def test_an_image_is_pulled_once_and_never_for_an_offline_trial(engine, registry, tmp_path):
@@ -97,7 +142,16 @@ def test_a_changed_base_gives_a_new_image_without_its_container_tools(on_engine)
             assert sh(sandbox, "cat /word /usr/local/sbin/podman").stdout == f"{word}\n"
 
 
-def test_a_build_that_fails_shows_its_last_output(on_engine):
-    build_base(on_engine, "rm /usr/bin/git /usr/bin/apt-get")
-    with pytest.raises(SandboxError, match=r"(?s)Building .* my-base.*apt-get: not found"):
+def test_a_base_that_lacks_packages_and_cannot_get_them_is_an_error_that_names_them(on_engine):
+    build_base(on_engine, "rm /usr/bin/node /usr/lib/postgresql/*/bin/initdb /etc/apt/sources.list")
+    with pytest.raises(SandboxError, match=r"(?s)Building .* my-base.*: nodejs npm postgresql\."):
+        DockerBackend("my-base").prepare(SandboxSpec())
+
+
+@pytest.mark.filterwarnings("ignore:docker-credential-gone")
+def test_a_credential_helper_that_is_gone_is_named(on_engine, monkeypatch, tmp_path):
+    build_base(on_engine, "touch /never-built-upon")
+    (tmp_path / "config.json").write_text('{"credsStore": "gone"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    with pytest.raises(SandboxError, match=r"Building .*docker-credential-gone.*config\.json"):
         DockerBackend("my-base").prepare(SandboxSpec())

@@ -40,6 +40,7 @@ class Engine:
     def api(self, phase: str) -> Iterator["APIClient"]:
         """A client for one thread. A failure in the block is a SandboxError that names `phase`."""
         from docker import APIClient
+        from docker.credentials.errors import StoreError
         from docker.errors import APIError, DockerException
         from urllib3.exceptions import HTTPError
 
@@ -49,6 +50,11 @@ class Engine:
                 yield client
         except APIError as error:
             raise SandboxError(f"{phase}: {error.explanation}") from error
+        except StoreError as error:
+            raise SandboxError(
+                f"{phase}: {error}. Install that credential helper, or take it out of Docker's "
+                "config.json."
+            ) from error
         except (DockerException, HTTPError, OSError) as error:
             raise SandboxError(f"{phase}: {error}") from error
 

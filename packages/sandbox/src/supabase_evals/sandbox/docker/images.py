@@ -1,10 +1,8 @@
-"""The sandbox's own image, and the images that a release of the CLI runs."""
+"""Build the sandbox's own image, and pull those that a release of the CLI runs."""
 
 import hashlib
 import json
-import mmap
 import queue
-import re
 import threading
 import time
 from collections import deque
@@ -13,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from supabase_evals.sandbox.docker.cli_images import cli_images
 from supabase_evals.sandbox.docker.engine import Engine
 from supabase_evals.sandbox.docker.ownership import agent_ids
 from supabase_evals.sandbox.errors import SandboxError
@@ -26,10 +25,6 @@ POSTGRES_BIN_DIR = "/opt/postgres/bin"
 SILENCE_SEC = 600.0
 
 _CONTEXT = Path(__file__).with_name("context")
-# Each release embeds a Dockerfile that serves as the list of its images.
-_MANIFEST_LINE = re.compile(rb"\nFROM ([\w./-]+:[\w.-]+) AS (\w+)")
-# Tools of single commands, and the Postgres versions that a project must ask for.
-_NOT_STARTED = re.compile(rb"differ|migra|pgprove|pg\d+")
 
 
 class Images:
@@ -99,7 +94,7 @@ class Images:
 
     def _follow(self, phase: str, request: Callable[["APIClient"], Iterable[Any]]) -> None:
         """These requests take no deadline and report failure in their body, so a thread reads."""
-        events: queue.SimpleQueue[Mapping[str, str] | Exception | None] = queue.SimpleQueue()
+        events: queue.SimpleQueue[Mapping[str, Any] | Exception | None] = queue.SimpleQueue()
 
         def read() -> None:
             try:
@@ -107,7 +102,7 @@ class Images:
                     for event in request(api):
                         events.put(event)
                 events.put(None)
-            except SandboxError as error:
+            except Exception as error:  # noqa: BLE001 - raised again by the caller
                 events.put(error)
 
         if not self._stopped.is_set():
@@ -123,27 +118,9 @@ class Images:
                     return
                 if isinstance(event, Exception):
                     raise event
-                if "error" in event:
-                    raise SandboxError(f"{phase}: {event['error']}\n{''.join(last_output)}".strip())
+                if "errorDetail" in event:
+                    cause = event["errorDetail"]["message"]
+                    raise SandboxError(f"{phase}: {cause}\n{''.join(last_output)}".strip())
                 last_output.append(event.get("stream", ""))
                 last_heard = time.monotonic()
         raise SandboxError(f"{phase}: the run was stopped.")
-
-
-def cli_images(cli: CliInstall, env: Mapping[str, str]) -> list[list[str]]:
-    """For each image that `supabase start` may run, the names that the CLI accepts for it."""
-    with (
-        (cli.bin_dir / "supabase").open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as binary,
-    ):
-        listed = {
-            stage: image.decode()
-            for image, stage in _MANIFEST_LINE.findall(binary)
-            if not _NOT_STARTED.fullmatch(stage)
-        }
-    mirror = env.get("SUPABASE_INTERNAL_IMAGE_REGISTRY")
-    names = []
-    for image in listed.values():
-        hosted = f"{mirror or 'public.ecr.aws'}/supabase/{image.rpartition('/')[2]}"
-        names.append([image] if mirror == "docker.io" else [hosted] if mirror else [hosted, image])
-    return names

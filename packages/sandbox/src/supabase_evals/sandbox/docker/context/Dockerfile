@@ -2,21 +2,11 @@ ARG BASE_IMAGE
 FROM ${BASE_IMAGE}
 USER root
 
-# Only what the base lacks is installed, so a complete base builds without a network.
+COPY install.sh /opt/harness/
+RUN sh /opt/harness/install.sh
+
 # /root is opened because the workspace keeps its path on the host, which may lie there.
-RUN set -e; missing=; \
-    command -v git || missing="$missing git"; \
-    command -v curl || missing="$missing curl"; \
-    command -v ps || missing="$missing procps"; \
-    command -v node || missing="$missing nodejs npm"; \
-    command -v docker || missing="$missing docker-cli"; \
-    ls /etc/ssl/certs/ca-certificates.crt || missing="$missing ca-certificates"; \
-    ls /usr/lib/postgresql/*/bin/initdb || missing="$missing postgresql"; \
-    if [ -n "$missing" ]; then \
-        apt-get update; \
-        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $missing; \
-        rm -rf /var/lib/apt/lists/*; \
-    fi; \
+RUN set -e; \
     ln -s "$(ls -dv /usr/lib/postgresql/* | tail -n 1)" /opt/postgres; \
     mkdir -m 700 /opt/engine; \
     chmod 755 /root
