@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,9 +65,7 @@ class Images:
         if not self._id_of(tag):
             self._follow(
                 f"Building the sandbox's image on {self._base_image}",
-                lambda api: api.build(
-                    str(_CONTEXT), tag, buildargs=arguments, rm=True, forcerm=True, decode=True
-                ),
+                lambda api: _build(api, tag, arguments),
             )
         return tag
 
@@ -124,3 +122,19 @@ class Images:
                 last_output.append(event.get("stream", ""))
                 last_heard = time.monotonic()
         raise SandboxError(f"{phase}: the run was stopped.")
+
+
+def _build(api: "APIClient", tag: str, arguments: dict[str, str]) -> Iterator[Any]:
+    from docker.utils import tar
+
+    # Given a path, the library leaves its archive open when the request fails.
+    with tar(str(_CONTEXT)) as context:
+        yield from api.build(
+            tag=tag,
+            fileobj=context,
+            custom_context=True,
+            buildargs=arguments,
+            forcerm=True,
+            rm=True,
+            decode=True,
+        )
