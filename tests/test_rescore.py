@@ -70,3 +70,15 @@ def test_the_judge_is_asked_again_only_where_its_input_changed(project):
     assert [(change["name"], change["after"]) for change in changed["changes"]] == [
         ("second", "failed")
     ]
+
+
+def test_without_a_judge_a_changed_question_is_unknown_and_never_a_pass(project):
+    project.add_eval(scorer=ASKS.format(fact="old fact"))
+    project.add_experiment(agent="Codex('gpt-5.6-luna')")
+    with ScriptedModel([{"say": "Done."}], judge=[PASS, FAIL]) as model:
+        project.cli("run", "--scripted-model", "--no-judge", env=model.env, status=1)
+        assert project.json("rescore", env=model.env) == []
+        [judged] = project.json("rescore", "--judge", env=model.env)
+    project.add_eval(scorer=ASKS.format(fact="new fact"))
+    [unasked] = project.json("rescore", "--no-judge")
+    assert (judged["after"], unasked["after"]) == ("failed", "error")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from supabase_evals.framework import load_trial
-from tests.support.projects import COMMAND
+from supabase_evals.framework import __version__, load_trial
+from tests.support.projects import COMMAND, SCORER
 from tests.support.scripted_model import ScriptedModel
 
 
@@ -44,6 +44,7 @@ def test_a_trial_is_stored_with_its_evidence_and_workspace(project):
         "act",
         "capture",
         "store",
+        "teardown",
         "score",
     }
     assert trial.evidence().transcript.report.strip() == "Hi"
@@ -97,6 +98,35 @@ def test_a_scorer_that_crashes_is_an_error_and_no_failure(project):
     [row] = project.json("run", status=1)
     assert row["outcome"] == "error"
     assert "scorer.py:2: ZeroDivisionError" in row["reason"]
+
+
+def test_a_probe_that_crashes_costs_no_evidence(project):
+    scorer = (
+        SCORER
+        + """    yield evidence.probed("x")\n\ndef probe(shell, evidence):\n    return {}["x"]"""
+    )
+    project.add_eval(scorer=scorer)
+    [row] = project.json("run", status=1)
+    assert [check["status"] for check in row["checks"]] == ["passed", "unknown"]
+    assert "the probe raised KeyError" in row["reason"]
+
+
+def test_a_trial_that_cannot_be_written_stops_no_other(project):
+    scorer = SCORER.replace("done exists", r"half a character: \udc80")
+    project.add_eval("odd", scorer=scorer)
+    rows = project.json("run", "--run-index", "2", "--concurrency", "1", status=1)
+    assert [(row["run"], row["outcome"]) for row in rows] == [(2, "error"), (2, "passed")]
+
+
+def test_a_filter_with_no_name_does_not_select_everything(project):
+    assert "no name" in project.cli("run", "--eval", "", status=2).stderr
+
+
+def test_version_and_shell_completion(project):
+    assert project.cli("--version").stdout == f"supabase-evals {__version__}\n"
+    asking = {"_SUPABASE_EVALS_COMPLETE": "complete_bash", "COMP_CWORD": "2"}
+    words = {"COMP_WORDS": "supabase-evals run --skip"}
+    assert project.cli(env=asking | words).stdout == "--skip-existing\n"
 
 
 def test_a_probe_joins_the_evidence_and_metrics_never_gate(project):

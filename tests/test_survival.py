@@ -107,6 +107,7 @@ def test_a_sandbox_that_dies_is_an_error_and_never_a_pass(project):
     project.add_experiment(agent="Faulty(dies=True)", head=FAULTY)
     [row] = project.json("run", status=1)
     assert (row["outcome"], row["checks"]) == ("error", [])
+    assert load_trial(row["path"]).evidence().transcript.commands[0].command == "touch done"
 
 
 def test_an_agent_out_of_time_is_scored_on_what_it_left(project):

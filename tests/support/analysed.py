@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from supabase_evals.framework.agents import AgentIdentity
+from supabase_evals.framework import AgentIdentity
 from supabase_evals.framework.commands import main
 from supabase_evals.framework.metadata import PromptMetadata
 from supabase_evals.framework.records import Environment, EvalInfo, TrialRecord

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from supabase_evals.framework.acting import ApiFault, act
-from supabase_evals.framework.agents import AgentIdentity, Played, Task
+from supabase_evals.framework import AgentIdentity, Played, Task
+from supabase_evals.framework.agents.protocol import ApiFault, act
 from supabase_evals.framework.errors import UsageError
 from supabase_evals.framework.gateway.exchanges import Exchange
 from supabase_evals.framework.gateway.faults import find_fault

@@ -2,7 +2,8 @@ from random import Random
 
 import pytest
 
-from supabase_evals.framework.analysis import Tally, what_changed, whose_gap
+from supabase_evals.framework.analysis import Tally, what_changed
+from supabase_evals.framework.analysis.controls import whose_gap
 from supabase_evals.scoring.rates import Rate
 from tests.support.analysed import record
 
@@ -81,11 +82,16 @@ def test_an_errored_control_or_one_from_elsewhere_tells_nothing():
     others = [
         control("error"),
         control("passed", batch="b0"),
+        control("passed", fingerprint={"seed": "another"}),
         control("passed", experiment="stable"),
         control("passed", eval_id="e2"),
         record("passed", stand_in="reference"),
     ]
     assert whose_gap([record("failed")], others) is None
+
+
+def test_a_resumed_run_keeps_the_label_of_the_control_that_it_reused():
+    assert whose_gap([record("failed")], [control("passed", batch="b0")]).owner == "agent"
 
 
 def test_a_cell_that_only_errored_is_not_red():

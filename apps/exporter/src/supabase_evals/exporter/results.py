@@ -8,16 +8,15 @@ from supabase_evals.exporter.plan import Plan
 from supabase_evals.exporter.rows import published_name
 from supabase_evals.exporter.runs import CellKey, Run
 from supabase_evals.framework import StoredTrial, TrialRecord, read_trials
-from supabase_evals.framework.analysis import whose_gap
-from supabase_evals.framework.errors import UsageError
-from supabase_evals.framework.jobs import CONTROL
+from supabase_evals.framework.analysis.controls import whose_gap
+from supabase_evals.framework.commands.options import require_results
+from supabase_evals.framework.records import CONTROL
 from supabase_evals.framework.store import latest
 
 
 def read_results(folder: Path, plan: Plan | None, report: Callable[[str], None]) -> list[Run]:
     """The latest trials of each cell, and a missing run for each planned one that is not there."""
-    if not folder.is_dir():
-        raise UsageError(f"{folder}: no such results folder. Name another with --results.")
+    require_results(folder)
     cells: dict[CellKey, list[StoredTrial]] = defaultdict(list)
     controls: dict[str, list[TrialRecord]] = defaultdict(list)
     for trial in read_trials(folder, lambda damage: report(str(damage))):

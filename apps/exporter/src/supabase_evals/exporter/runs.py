@@ -12,7 +12,7 @@ from supabase_evals.framework.published.rows import Context, RowCheck
 CellKey = tuple[str, str]
 """The eval and the arm."""
 
-_UNJUDGED = "its judged checks were skipped; `supabase-evals rescore` asks the judge"
+_UNJUDGED = "its judged checks were skipped; `supabase-evals rescore --judge` asks the judge"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Run:
         run = replace(cls.of_row(row_of(trial, control)), trial=trial)
         if record.outcome == "error":
             return replace(run, status="error", reason=record.reason or "no reason was recorded")
-        if record.source == "model" and any(check.status == "skipped" for check in record.checks):
+        if record.unjudged:
             # Its failures are sure and its passes are not: counting either would skew the rate.
             return replace(run, status="unjudged", reason=_UNJUDGED)
         return run

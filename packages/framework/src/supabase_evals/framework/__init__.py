@@ -3,15 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from supabase_evals.framework.agents import (
-    ClaudeCode,
-    Codex,
-    McpServer,
-    Nothing,
-    OpenCode,
-    Reference,
-    Solution,
-)
+from supabase_evals.framework.agents.claude_code import ClaudeCode
+from supabase_evals.framework.agents.codex import Codex
+from supabase_evals.framework.agents.model_agent import McpServer
+from supabase_evals.framework.agents.opencode import OpenCode
 from supabase_evals.framework.agents.protocol import (
     Agent,
     AgentIdentity,
@@ -20,6 +15,7 @@ from supabase_evals.framework.agents.protocol import (
     Played,
     Task,
 )
+from supabase_evals.framework.agents.solutions import Nothing, Reference, Solution
 from supabase_evals.framework.errors import EvalsError
 from supabase_evals.framework.evals import Eval
 from supabase_evals.framework.experiments import (

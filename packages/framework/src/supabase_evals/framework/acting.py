@@ -6,8 +6,6 @@ from supabase_evals.framework.agents.protocol import Agent, ApiFault, Task
 from supabase_evals.sandbox import Sandbox
 from supabase_evals.scoring import Transcript
 
-__all__ = ["Acted", "ApiFault", "act"]
-
 
 @dataclass(frozen=True)
 class Acted:

@@ -10,8 +10,6 @@ from supabase_evals.framework.experiments import LocalStack
 from supabase_evals.framework.records import Source, arm_name
 from supabase_evals.sandbox import BackendName, Channel, SandboxSpec
 
-CONTROL = "control"
-
 
 @dataclass(frozen=True)
 class Demand:

@@ -11,6 +11,7 @@ from typing import Protocol
 from supabase_evals.framework.errors import EvalsError
 from supabase_evals.framework.jobs import Demand, Job
 from supabase_evals.framework.keys import missing_key
+from supabase_evals.framework.scheduling import usable_cores
 from supabase_evals.framework.scorers import Ask, Scorer
 from supabase_evals.framework.trial import Finished, play_trial
 from supabase_evals.sandbox import Architecture, Backend, BackendName, DockerState, pick_backend
@@ -69,7 +70,7 @@ class ThisMachine:
         per_core = 2 if models else 1 if stacks else 16
         trial_mib = _STACK_TRIAL_MIB if models or stacks else _SCRIPT_TRIAL_MIB
         memory_mib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MIB
-        return max(1, min(per_core * (os.cpu_count() or 1), memory_mib // trial_mib))
+        return max(1, min(per_core * usable_cores(), memory_mib // trial_mib))
 
     def obstacle(self, demand: Demand) -> str | None:
         reasons = [_model_obstacle(demand), self._backend.obstacle(demand.spec)]

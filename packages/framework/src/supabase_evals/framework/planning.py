@@ -27,6 +27,10 @@ class Pair:
     experiment_suite: str
     skip: str | None = None
 
+    @property
+    def cli_version(self) -> str:
+        return self.eval.metadata.cli_version or self.experiment.local_stack.cli_version
+
 
 @dataclass(frozen=True)
 class Shard:

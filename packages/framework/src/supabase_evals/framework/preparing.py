@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from supabase_evals.framework.agents import Reference
+from supabase_evals.framework.agents.solutions import Reference
 from supabase_evals.framework.experiments import CHANNELS
-from supabase_evals.framework.jobs import CONTROL, Job, task_of
+from supabase_evals.framework.jobs import Job, task_of
 from supabase_evals.framework.places import Place
 from supabase_evals.framework.planning import Pair
-from supabase_evals.framework.records import Source
+from supabase_evals.framework.records import CONTROL, Source
 from supabase_evals.framework.results import Result
 from supabase_evals.framework.stand_ins import StandIn
 from supabase_evals.framework.trial import BACKOFF_SEC
@@ -90,7 +90,7 @@ def _job(pair: Pair, conditions: Conditions, place: Place, batch: str) -> Job:
     if identity.provider is None:
         source = "solution"
     stack = experiment.local_stack
-    wanted = conditions.cli_version or pair.eval.metadata.cli_version or stack.cli_version
+    wanted = conditions.cli_version or pair.cli_version
     channel = next((channel for channel in CHANNELS if channel == wanted), None)
     return Job(
         batch=batch,
@@ -115,8 +115,7 @@ def _job(pair: Pair, conditions: Conditions, place: Place, batch: str) -> Job:
 
 def _admit(job: Job, conditions: Conditions, place: Place) -> Job | Result:
     if isinstance(job.agent, Reference) and not job.eval.reference.is_file():
-        reason = "it has no solutions/reference.sh"
-        return replace(Result.held_back(job, reason), not_run=False)
+        return Result.held_back(job, f"{job.eval.reference} does not exist. Write it first.")
     if job.source != "solution" and conditions.judge:
         from supabase_evals.scoring.judging import Judge
 

@@ -1,6 +1,6 @@
 """The environment where solutions are played when no experiment is named."""
 
-from supabase_evals.framework.agents import Reference
+from supabase_evals.framework.agents.solutions import Reference
 from supabase_evals.framework.evals import Eval
 from supabase_evals.framework.experiments import Experiment, LocalStack, skip_if_hosted
 from supabase_evals.framework.planning import Pair

@@ -11,6 +11,7 @@ from supabase_evals.framework.metadata import PromptMetadata
 from supabase_evals.scoring import Check, Outcome, Stored, Usage
 
 FORMAT_VERSION = 1
+CONTROL = "control"
 
 Source = Literal["model", "scripted-model", "solution"]
 
@@ -61,7 +62,7 @@ class TrialRecord(Stored):
     experiment: str
     experiment_suite: str
     stand_in: str | None = None
-    """What replaced the experiment's agent: "reference", "none", "control" or "solution-NAME"."""
+    """What replaced the experiment's agent: reference, none, control, bisect or solution-NAME."""
     run: int
     source: Source
     """Only "model" trials are a model's results."""
@@ -82,15 +83,22 @@ class TrialRecord(Stored):
     """The agent's input and output tokens over every attempt, also those that broke."""
     workspace_omitted: tuple[str, ...] = ()
     """What the stored workspace lacks, and why."""
+    warnings: tuple[str, ...] = ()
+    """Trouble that did not void the trial, but that its reader should know of."""
     started_at: datetime
     scored_at: datetime
     stage_seconds: Mapping[str, float] = {}
-    """Keyed by stage: install, stage, act, capture, score, store."""
+    """Keyed by stage: install, stage, act, capture, store, teardown, score."""
     earlier_scorings: tuple[Scoring, ...] = ()
 
     @property
     def arm(self) -> str:
         return arm_name(self.experiment, self.stand_in)
+
+    @property
+    def unjudged(self) -> bool:
+        """A model played, but no judge was asked, so a pass is not sure."""
+        return self.source == "model" and any(check.status == "skipped" for check in self.checks)
 
     @property
     def slot(self) -> tuple[str, str, int, Source, bool]:

@@ -11,9 +11,6 @@ from supabase_evals.framework.results import Result
 _Key = TypeVar("_Key")
 _SOURCES = {"solution": "script", "scripted-model": "scripted model"}
 
-# The CLI's `start` has been seen to give up from about twice this load.
-OVERLOADED = 5
-
 Gaps = Mapping[tuple[str, str], str]
 """For a red cell, by eval and arm: what its control says."""
 
@@ -82,7 +79,7 @@ def _cell(results: Sequence[Result]) -> str:
 
 def _trouble(cell: Sequence[Result], gap: str | None) -> Iterator[str]:
     for result in cell:
-        if result.outcome not in ("failed", "error"):
+        if result.outcome not in ("failed", "error") and not result.warnings:
             continue
         yield f"{result.outcome.upper()} {result.eval} on {result.arm} (run {result.run})"
         notes = [check for check in result.checks if check.status in ("failed", "unknown")]
@@ -92,13 +89,9 @@ def _trouble(cell: Sequence[Result], gap: str | None) -> Iterator[str]:
         if result.outcome == "failed":
             if result.known_red:
                 yield f"  known to be red: {result.known_red}"
-            if result.load_per_core >= OVERLOADED:
-                yield (
-                    f"  the host was overloaded ({result.load_per_core:g} tasks a core), which can "
-                    "make the CLI time out. Try a lower --concurrency."
-                )
             if gap:
                 yield f"  control: {gap}"
+        yield from (f"  warning: {warning}" for warning in result.warnings)
         if result.path:
             yield f"  {result.path}"
 

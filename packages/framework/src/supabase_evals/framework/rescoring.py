@@ -1,6 +1,7 @@
 """Today's scorer over a stored trial's evidence."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -14,7 +15,8 @@ from supabase_evals.framework.roots import Root
 from supabase_evals.framework.scorers import Ask, Scorer, load_scorer
 from supabase_evals.framework.store import StoredTrial, read_trials
 from supabase_evals.framework.suites import PAIRINGS
-from supabase_evals.scoring import Check, Outcome, Question, Status, decide
+from supabase_evals.scoring import Check, Outcome, Question, Status, decide, unknown
+from supabase_evals.scoring.judging import Judge
 
 
 @dataclass(frozen=True)
@@ -66,27 +68,35 @@ def rescore_all(
     selection: Selection,
     on_trouble: Callable[[str], None],
     *,
-    judge: bool,
+    judge: bool | None,
     store: bool,
 ) -> Iterator[Rescored]:
-    """Trials that broke, and those of evals that are gone, are left as they are."""
+    """Trials that broke, and those of evals that are gone, are left as they are.
+
+    By default a trial keeps the judge that it had. With `judge` True, an agent's trial that had
+    none gets one; with False, none is asked.
+    """
     refuse_unknown("experiment suite", selection.experiment_suites, PAIRINGS)
     arms = [folder.name for folder in results.glob("[!.]*")]
     refuse_unknown("experiment", selection.experiments, {*arms, *(a.split("+")[0] for a in arms)})
     scorers = {eval.id: load_scorer(eval) for eval in root.evals(selection.suites, selection.evals)}
-    with open_intake(results) as intake:
+    with open_intake(results) if store else nullcontext() as intake:
         for trial in read_trials(results.absolute(), lambda error: on_trouble(str(error))):
             old = trial.record
             if old.fault is not None or old.eval.id not in scorers or not _chosen(old, selection):
                 continue
-            # A trial that ran without a judge stays so: asking one now would be a surprise cost.
-            model = old.fingerprint.get("judge") if judge else None
+            model = old.fingerprint.get("judge")
+            if judge and not model and old.source != "solution":
+                model = Judge().model
+            ask = None if not model else _no_judge if judge is False else _judge(model)
             try:
-                new = rescore(trial, scorers[old.eval.id], _judge(model) if model else None)
+                new = rescore(trial, scorers[old.eval.id], ask)
             except RecordError as error:
                 on_trouble(str(error))
                 continue
-            if store and new != old:
+            if model:
+                new = new.model_copy(update={"fingerprint": {**old.fingerprint, "judge": model}})
+            if intake and new != old:
                 intake.replace(trial, new)
             changes = list(_changes(old.checks, new.checks))
             yield Rescored(
@@ -100,10 +110,13 @@ def _chosen(record: TrialRecord, selection: Selection) -> bool:
     return named and (not suites or record.experiment_suite in suites)
 
 
+def _no_judge(question: Question) -> Check:
+    """Skipping the question instead would let a trial pass that its judge had failed."""
+    return unknown("its question has changed or was never answered, and no judge was asked")
+
+
 @cache
 def _judge(model: str) -> Ask:
-    from supabase_evals.scoring.judging import Judge
-
     judge = Judge(model)
 
     def ask(question: Question) -> Check:

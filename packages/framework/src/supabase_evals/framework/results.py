@@ -36,7 +36,7 @@ class Result:
     tokens: int = 0
     cost_usd: float = 0
     seconds: float = 0
-    load_per_core: float = 0
+    warnings: tuple[str, ...] = ()
     reused: bool = False
 
     @classmethod
@@ -60,7 +60,7 @@ class Result:
             tokens=0 if reused else record.tokens_spent,
             cost_usd=sum(used.cost_usd or 0 for used in usage),
             seconds=sum(record.stage_seconds.values()),
-            load_per_core=record.environment.load_per_core or 0,
+            warnings=record.warnings,
             reused=reused,
         )
 

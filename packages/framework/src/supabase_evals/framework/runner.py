@@ -1,7 +1,7 @@
 """A batch of jobs: reuse what may be reused, play the rest, and store each trial as it ends."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 
@@ -100,7 +100,8 @@ class _Batch:
                 trial = self.intake.replace(trial, record)
             except (OSError, RecordError) as error:
                 self.progress.note(f"{trial.path}: could not be scored again: {error}")
-        return Result.of_record(trial.record, trial.path, reused=True)
+        result = Result.of_record(trial.record, trial.path, reused=True)
+        return replace(result, known_red=job.known_red)
 
     def _play(self, job: Job) -> Result:
         provider, budget = job.identity.provider, self.options.max_tokens
@@ -120,8 +121,8 @@ class _Batch:
                 if finished.key_rejected:
                     self.rejected_keys[provider] = str(record.fault)
                 return self._publish(draft, record)
-        except OSError as error:
-            return self._broken(job, f"store: {error}")
+        except Exception as error:  # noqa: BLE001 - one trial's trouble must not end the others
+            return self._broken(job, f"store: {type(error).__name__}: {error}")
 
     def _broken(self, job: Job, fault: str) -> Result:
         record = blank_record(job, fault)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -17,6 +18,10 @@ CLEAN_UP_SEC = 8
 WIDEN_AFTER_SEC = 0.08
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Scheduler:
@@ -36,7 +41,7 @@ class Scheduler:
         It starts one job a core, and more whenever none has ended for a moment: quick jobs
         only get in each other's way, and slow ones soon reach the full concurrency.
         """
-        width = min(self._concurrency, os.cpu_count() or 1)
+        width = min(self._concurrency, usable_cores())
         turns, others = deque[Job](), deque[Job]()
         for job in jobs:
             (turns if job.takes_turns else others).append(job)

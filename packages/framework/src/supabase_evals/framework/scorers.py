@@ -58,12 +58,12 @@ class Scorer:
         ]
 
     def measure(self, evidence: Evidence) -> Metrics:
-        metrics = dict(common_metrics(evidence))
+        metrics: dict[str, JsonValue] = {}
         try:
-            return {
-                **metrics,
-                **_METRICS.validate_python(self.metrics(evidence) if self.metrics else {}),
-            }
+            metrics |= common_metrics(evidence)
+            return metrics | dict(
+                _METRICS.validate_python(self.metrics(evidence) if self.metrics else {})
+            )
         except Exception as error:  # noqa: BLE001 - metrics never gate
             return {**metrics, "metricsError": describe_failure(error, self.file)}
 

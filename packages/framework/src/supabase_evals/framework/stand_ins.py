@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from supabase_evals.framework.agents import Nothing, Reference, Solution
 from supabase_evals.framework.agents.protocol import Agent
+from supabase_evals.framework.agents.solutions import Nothing, Reference, Solution
 from supabase_evals.framework.errors import UsageError, refuse_unknown
 
 

@@ -1,7 +1,7 @@
 """Sandboxes that hold the real Supabase CLI, in each state that Docker can be in."""
 
 from supabase_evals.sandbox.backends import pick_backend
-from supabase_evals.sandbox.embedded import EmbeddedBackend
+from supabase_evals.sandbox.embedded.backend import EmbeddedBackend
 from supabase_evals.sandbox.errors import (
     InstallError,
     NotPublishedError,

@@ -1,6 +1,6 @@
 """Choose the backend of a run."""
 
-from supabase_evals.sandbox.embedded import EmbeddedBackend
+from supabase_evals.sandbox.embedded.backend import EmbeddedBackend
 from supabase_evals.sandbox.protocol import Backend, BackendName
 
 

@@ -42,8 +42,8 @@ def capture(
 ) -> Evidence:
     """Record the parts that `needs` names, then the answers of `probe`.
 
-    What cannot be found out is recorded as such. What `shell` raises is passed on: a sandbox
-    that has died proves nothing. Migrations are replayed in shells from `fresh_shell`.
+    What cannot be found out is recorded as such, and so is a probe that raises. What `shell`
+    raises before that is passed on. Migrations are replayed in shells from `fresh_shell`.
     """
     evidence = Evidence(
         runtime=runtime, transcript=transcript, cli_calls=tuple(cli_calls), before=before
@@ -53,11 +53,11 @@ def capture(
     if probe is None:
         return evidence
     try:
-        answers = dict(probe(shell, evidence))
-    except NotCapturedError as error:
-        return evidence.model_copy(update={"gaps": {**evidence.gaps, "probes": str(error)}})
-    # Validated, so that an answer that is not JSON is refused now and not when it is stored.
-    return Evidence.model_validate({**dict(evidence), "probes": answers})
+        # Validated, so that an answer that is not JSON is refused now and not when it is stored.
+        return Evidence.model_validate({**dict(evidence), "probes": dict(probe(shell, evidence))})
+    except Exception as error:  # noqa: BLE001 - an eval's bug must not cost the rest of the evidence
+        why = str(error) if isinstance(error, NotCapturedError) else f"the probe raised {error!r}"
+        return evidence.model_copy(update={"gaps": {**evidence.gaps, "probes": why}})
 
 
 def _add_end_state(

@@ -43,7 +43,7 @@ def _dispatch(event: Mapping[str, Any]) -> Request:
     inputs = {name: str(value).strip() for name, value in given.items() if value is not None}
 
     def names(name: str) -> tuple[str, ...]:
-        return split_names([inputs.get(name, "")])
+        return split_names([text] if (text := inputs.get(name, "")).strip() else None)
 
     def number(name: str, default: int) -> int:
         text = inputs.get(name) or str(default)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from supabase_evals.framework.records import TrialRecord
+from supabase_evals.framework.records import CONTROL, TrialRecord
 from supabase_evals.scoring.rates import Rate
 
 Owner = Literal["agent", "cli-or-eval", "unclear"]
@@ -29,12 +29,15 @@ class Gap:
 def whose_gap(cell: Iterable[TrialRecord], records: Iterable[TrialRecord]) -> Gap | None:
     """The label for one cell's trials, from the controls among `records`.
 
-    None if no trial failed, or no control of a failed trial's batch was scored.
+    None if no trial failed, or the newest controls in a failed trial's setting were not scored.
+    They need not be of its batch: a resumed run reuses the control that had finished.
     """
-    red = {_place(trial) for trial in cell if trial.outcome == "failed" and not _is_control(trial)}
+    red = {_setting(r) for r in cell if r.outcome == "failed" and r.stand_in != CONTROL}
     if not red:
         return None
-    outcomes = [trial.outcome for trial in records if _is_control(trial) and _place(trial) in red]
+    controls = [r for r in records if r.stand_in == CONTROL and _setting(r) in red]
+    newest = max((control.batch for control in controls), default=None)
+    outcomes = [control.outcome for control in controls if control.batch == newest]
     passes, failures = outcomes.count("passed"), outcomes.count("failed")
     if not passes + failures:
         return None
@@ -42,9 +45,8 @@ def whose_gap(cell: Iterable[TrialRecord], records: Iterable[TrialRecord]) -> Ga
     return Gap(owner, Rate(passes, passes + failures))
 
 
-def _is_control(trial: TrialRecord) -> bool:
-    return trial.stand_in == "control"
-
-
-def _place(trial: TrialRecord) -> tuple[str, str, str]:
-    return trial.experiment, trial.eval.id, trial.batch
+def _setting(trial: TrialRecord) -> tuple[object, ...]:
+    place = trial.environment
+    inputs = map(trial.fingerprint.get, ("prompt", "seed", "environment"))
+    stack = (place.cli_version, place.docker, place.backend, place.offline_stack)
+    return (trial.experiment, trial.eval.id, *stack, *inputs)

@@ -17,7 +17,7 @@ from supabase_evals.framework.published import (
     read_history,
     without_repeats,
 )
-from supabase_evals.framework.records import TrialRecord
+from supabase_evals.framework.records import CONTROL, TrialRecord
 from supabase_evals.framework.store import StoredTrial, latest, read_trials
 from supabase_evals.scoring.rates import Rate
 
@@ -103,14 +103,14 @@ def _as_date(name: str) -> date | None:
 
 
 def _of_trials(trials: Iterable[StoredTrial]) -> list[Tally]:
-    return [_of_record(trial.record) for trial in trials if trial.record.stand_in != "control"]
+    return [_of_record(trial.record) for trial in trials if trial.record.stand_in != CONTROL]
 
 
 def _of_record(record: TrialRecord) -> Tally:
     source: str = record.source
     if source == "model" and record.environment.offline_stack:
         source = "model-offline"
-    elif source == "model" and any(check.status == "skipped" for check in record.checks):
+    elif record.unjudged:
         source = "model-unjudged"
     scored = record.outcome != "error"
     return Tally(

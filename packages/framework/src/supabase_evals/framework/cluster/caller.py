@@ -62,7 +62,7 @@ class Cluster:
             described: dict[str, worker.Description] = client.run(worker.describe, backend)
         except Exception as error:  # noqa: BLE001 - Dask passes on whatever a worker raised
             raise EvalsError(
-                f"The cluster has no worker that runs supabase-evals: {error}"
+                f"Each worker needs supabase-evals and the chosen sandbox: {error}"
             ) from None
         workers = list(described.values())
         if {each.release for each in workers} != {__version__}:

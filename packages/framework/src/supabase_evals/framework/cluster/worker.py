@@ -13,6 +13,7 @@ from supabase_evals.sandbox import Architecture, BackendName, pick_backend
 from supabase_evals.sandbox.scratch import scratch_folder
 
 _playing: dict[str, ThisMachine] = {}
+_aborted: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def play(ticket: str, parcel: Parcel, shared_engine: bool) -> tuple[Finished, by
         (trial := folder / "trial").mkdir()
         machine = ThisMachine(pick_backend(job.backend, shared_engine=shared_engine))
         _playing[ticket] = machine
+        if ticket in _aborted:
+            machine.abort()
         try:
             finished = machine.play(job, load_scorer(job.eval), trial)
         finally:
@@ -47,6 +50,7 @@ def play(ticket: str, parcel: Parcel, shared_engine: bool) -> tuple[Finished, by
 
 
 def abort(tickets: list[str]) -> None:
+    _aborted.update(tickets)
     for ticket in tickets:
         if machine := _playing.get(ticket):
             machine.abort()

@@ -55,6 +55,6 @@ def main() -> None:
     asked = [name for name in sys.argv[1:2] if name in _MODULES]
     try:
         build_app(asked or _MODULES)(prog_name="supabase-evals")
-    except (EvalsError, SandboxError) as error:
+    except (EvalsError, SandboxError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, EvalsError) else 1)

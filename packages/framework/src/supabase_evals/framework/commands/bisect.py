@@ -14,7 +14,7 @@ from supabase_evals.framework.metadata import exact_version
 from supabase_evals.framework.planning import Pair, Selection, plan
 from supabase_evals.framework.proving import proving_pair
 from supabase_evals.framework.roots import Root
-from supabase_evals.framework.stand_ins import choose_stand_in
+from supabase_evals.framework.stand_ins import StandIn, choose_stand_in
 from supabase_evals.sandbox import Architecture, DockerState
 
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ def command(
     ] = None,
     experiment: Annotated[
         str | None,
-        Option(metavar="NAME", help="Use its agent and environment. Default: the reference."),
+        Option(
+            metavar="NAME",
+            help="Use its agent and environment, instead of --docker and the reference.",
+        ),
     ] = None,
     agent: options.Agent = None,
     solution: options.Solution = None,
@@ -70,10 +73,12 @@ def command(
         _pair(Root.find(root), eval, experiment, docker),
         choose_stand_in(agent, solution),
     )
-    conditions = Conditions(timeout_sec, stand_in, None, offline, scripted_model, not no_judge)
+    # Kept apart, or export would take the last release tried for the experiment's result.
+    player = StandIn("bisect", stand_in.agent if stand_in else pair.experiment.agent)
+    conditions = Conditions(timeout_sec, player, None, offline, scripted_model, not no_judge)
     place = ThisMachine(pick_backend(sandbox, shared_engine=shared_engine))
     versions = _versions(good, bad, prereleases, place.architecture)
-    is_model = not stand_in and pair.experiment.agent.identity(task_of(pair.eval)).provider
+    is_model = player.agent.identity(task_of(pair.eval)).provider
     trials = [(pair, run + 1) for run in range(runs or (MODEL_RUNS if is_model else 1))]
     if is_model and not scripted_model:
         paid = len(trials) * (2 + ceil(log2(len(versions) - 1)))

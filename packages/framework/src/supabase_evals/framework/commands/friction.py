@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from supabase_evals.framework.analysis import ArmFriction, CommandFriction, rank_friction
+from supabase_evals.framework.analysis.friction import ArmFriction, CommandFriction, rank_friction
 from supabase_evals.framework.commands import options
 from supabase_evals.framework.errors import EvalsError, RecordError, UsageError, suggest
 from supabase_evals.framework.records import TrialRecord

@@ -121,12 +121,21 @@ DEFAULT_TIMEOUT_SEC = 720.0
 
 def split_names(values: list[str] | None) -> tuple[str, ...]:
     names = (name.strip() for value in values or () for name in value.split(","))
-    return tuple(dict.fromkeys(name for name in names if name))
+    unique = tuple(dict.fromkeys(name for name in names if name))
+    if values and not unique:
+        # As from an unset variable. Taken for no filter, it could start every paid trial.
+        raise UsageError("A filter was given no name. To select everything, leave it out.")
+    return unique
 
 
 def selection(*filters: list[str] | None) -> Selection:
     """From --suite, --experiment-suite, --experiment and --eval, in that order."""
     return Selection(*map(split_names, filters))
+
+
+def require_results(results: Path) -> None:
+    if not results.is_dir():
+        raise UsageError(f"{results}: no such results folder. Name another with --results.")
 
 
 def cli_version(text: str | None) -> str | None:

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Option
 
 from supabase_evals.framework.commands import options
-from supabase_evals.framework.errors import UsageError
 
 
 def command(
@@ -26,8 +25,7 @@ def command(
     from supabase_evals.framework.intake import open_intake
     from supabase_evals.framework.store import read_trials
 
-    if not results.is_dir():
-        raise UsageError(f"{results}: no such folder. Name the stored trials with --results.")
+    options.require_results(results)
     cutoff = datetime.now(UTC) - timedelta(days=older_than_days)
     series: dict[object, list[tuple[str, datetime, Path]]] = defaultdict(list)
     for trial in read_trials(results, lambda error: print(f"Kept: {error}", file=sys.stderr)):

@@ -18,41 +18,43 @@ def command(
     dry: Annotated[
         bool, Option("--dry", help="List the changes, but store nothing and ask no judge.")
     ] = False,
-    no_judge: Annotated[
-        bool, Option("--no-judge", help="Ask no judge. A check whose input changed is skipped.")
-    ] = False,
+    judge: Annotated[
+        bool | None,
+        Option(
+            "--judge/--no-judge",
+            help="Also judge agents' trials that had no judge; or ask none, so that a changed "
+            "question is unknown.",
+            show_default=False,
+        ),
+    ] = None,
     root: options.Root = None,
     results: options.Results = options.DEFAULT_RESULTS,
     as_json: options.AsJson = False,
 ) -> None:
     """Run today's scorers over stored evidence, and list the verdicts that changed."""
-    from supabase_evals.framework.errors import UsageError
     from supabase_evals.framework.keys import load_env_file
     from supabase_evals.framework.rescoring import rescore_all
     from supabase_evals.framework.roots import Root
 
-    if not results.is_dir():
-        raise UsageError(f"{results}: no such folder. Name the stored trials with --results.")
+    options.require_results(results)
     load_env_file()
     selection = options.selection(suite, experiment_suite, experiment, eval)
     troubles: list[str] = []
     changed, count = [], 0
+    out = sys.stderr if as_json else sys.stdout
+
+    def on_trouble(trouble: str) -> None:
+        troubles.append(trouble)
+        print(trouble, file=sys.stderr)
+
+    judging = False if dry else judge
     for each in rescore_all(
-        results,
-        Root.find(root),
-        selection,
-        troubles.append,
-        judge=not (dry or no_judge),
-        store=not dry,
+        results, Root.find(root), selection, on_trouble, judge=judging, store=not dry
     ):
         count += 1
         if each.changes:
             changed.append(each)
-    out = sys.stderr if as_json else sys.stdout
-    for trouble in troubles:
-        print(trouble, file=sys.stderr)
-    for each in changed:
-        print("\n".join(_lines(each)), file=out)
+            print("\n".join(_lines(each)), file=out, flush=True)
     print(f"Trials scored again: {count}. With changed verdicts: {len(changed)}.", file=out)
     if as_json:
         options.print_json([asdict(each) for each in changed])

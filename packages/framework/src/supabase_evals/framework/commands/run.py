@@ -73,7 +73,7 @@ def command(
     numbers = range(run_index, run_index + 1) if run_index else range(1, runs + 1)
     trials = spread(pairs, numbers, Shard.parse(shard))
     if dry:
-        _print_plan(list({id(pair): pair for pair, _ in trials}.values()), as_json)
+        _print_plan(list({id(pair): pair for pair, _ in trials}.values()), version, as_json)
     elif not pairs and as_json:
         options.print_json([])
     if not pairs:
@@ -107,10 +107,10 @@ def command(
         )
         raise Exit(stop.exit_status if isinstance(stop, Interrupted) else 130) from None
     _print_results(finished, as_json)
-    raise Exit(_exit_status(finished, strict))
+    raise Exit(_exit_status(finished, strict, any(not pair.skip for pair in pairs)))
 
 
-def _print_plan(pairs: Sequence[Pair], as_json: bool) -> None:
+def _print_plan(pairs: Sequence[Pair], cli_version: str | None, as_json: bool) -> None:
     if as_json:
         options.print_json(
             [
@@ -121,14 +121,14 @@ def _print_plan(pairs: Sequence[Pair], as_json: bool) -> None:
         return
     for pair in pairs:
         stack = pair.experiment.local_stack
-        version = pair.eval.metadata.cli_version or stack.cli_version
+        version = cli_version or pair.cli_version
         detail = pair.skip or f"suite={pair.eval.suite} cli={version} docker={stack.docker}"
         print(f"{'SKIP' if pair.skip else 'PLAN'} {pair.name} x {pair.eval.id}  {detail}")
 
 
 def _print_results(results: Sequence["Result"], as_json: bool) -> None:
     from supabase_evals.framework.controls import explain_red_cells
-    from supabase_evals.framework.jobs import CONTROL
+    from supabase_evals.framework.records import CONTROL
     from supabase_evals.framework.reporting import report
 
     gaps = explain_red_cells(results)
@@ -139,7 +139,11 @@ def _print_results(results: Sequence["Result"], as_json: bool) -> None:
         options.print_json_array(row.as_json(gaps.get((row.eval, row.arm))) for row in rows)
 
 
-def _exit_status(results: Sequence["Result"], strict: bool) -> int:
-    outcomes = {result.outcome for result in results}
-    held_back = strict and any(result.not_run for result in results)
-    return int("error" in outcomes or outcomes == {"skipped"} or held_back)
+def _exit_status(results: Sequence["Result"], strict: bool, plan_has_work: bool) -> int:
+    """A shard that was dealt no work has not failed."""
+    from supabase_evals.framework.records import CONTROL
+
+    errored = any(result.outcome == "error" for result in results)
+    ran = any(result.outcome != "skipped" and result.stand_in != CONTROL for result in results)
+    held_back = any(result.not_run for result in results)
+    return int(errored or not plan_has_work or (held_back and (strict or not ran)))

@@ -42,6 +42,9 @@ def command(
     place = ThisMachine(pick_backend(sandbox, shared_engine=shared_engine))
     with nullcontext(results) if results else TemporaryDirectory() as folder:
         pairs = [proving_pair(eval, docker) for eval in evals]
+        for pair in pairs:
+            if pair.skip:
+                print(f"Skipping {pair.eval.id}: {pair.skip}.", file=sys.stderr)
         verified = verify(pairs, only, conditions, place, RunOptions(Path(folder), concurrency))
     for each in verified:
         print("\n".join(each.lines()), file=sys.stderr if as_json else sys.stdout)

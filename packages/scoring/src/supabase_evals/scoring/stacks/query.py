@@ -12,9 +12,11 @@ MAX_QUERY_ROWS = 1000
 def query(shell: Shell, stack: Stack, statement: str) -> JsonValue:
     """Run one read-only statement: a list of its first rows, each an object by column name.
 
-    None if the stack is not running, or if the statement names something that it lacks. Values
+    None if the stack surely does not run, or if the statement names something that it lacks. Values
     that JSON has no type for come as text. Any other trouble raises NotCapturedError.
     """
+    if stack.state == "unknown":
+        raise NotCapturedError(f"{stack.label} could not be queried: {stack.note}")
     if stack.state != "running" or stack.db_url is None:
         return None
 
