@@ -1,7 +1,11 @@
-"""The harness beside Inspect AI, as ratios in one run: `./noxw -s bench`."""
+"""The harness beside Inspect AI, as ratios in one run: `./noxw -s bench`.
+
+Given `migrations` or `site` as its first argument, it runs that benchmark instead.
+"""
 
 import argparse
 import os
+import runpy
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -130,4 +134,7 @@ def main() -> None:
                 print(row, flush=True)
 
 
-main()
+if sys.argv[1:2] in (["migrations"], ["site"]):
+    runpy.run_module(f"benchmarks.{sys.argv.pop(1)}", run_name="__main__")
+else:
+    main()

@@ -1,4 +1,4 @@
-"""Ten times the migrations, in CPU time: `python -m benchmarks.migrations`. Exits 1 on a miss."""
+"""Ten times the migrations, in CPU time: `./noxw -s bench -- migrations`. Exits 1 on a miss."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""The site of a year of history: `python -m benchmarks.site`. Exits 1 if a target is missed."""
+"""The site of a year of history: `./noxw -s bench -- site`. Exits 1 if a target is missed."""
 
 import argparse
 import json

@@ -67,7 +67,7 @@ def test_a_bad_option_says_what_is_wrong(build, cause):
 def test_planning_with_an_agent_loads_no_heavy_library():
     script = """
 import sys
-from supabase_evals.framework import ClaudeCode, Codex, OpenCode, Reference, Task
+from supabase_evals.framework import ClaudeCode, Codex, Nothing, OpenCode, Task
 for agent in Codex("m"), ClaudeCode("m"), OpenCode("openai/m"), Nothing():
     agent.identity(Task("", None))
 print(sorted({"supabase_evals.scoring", "httpx", "tree_sitter"} & set(sys.modules)))
