@@ -86,6 +86,17 @@ def test_teardown_takes_all_that_the_trial_made_and_nothing_of_a_bystanders(engi
     }
 
 
+def test_siblings_that_go_side_by_side_leave_no_network_stuck(engine, spec):
+    script = """set -e
+        docker network create one; docker network create two
+        for n in 1 2 3 4 5 6; do docker run -d --name c$n --network one $IMAGE sleep 300; done
+        docker network connect two c1; docker network connect two c2
+        docker run -d --network host $IMAGE sleep 300"""
+    with DockerBackend().start(spec) as sandbox:
+        assert sh(sandbox, script).exit_code == 0
+    assert not engine.contents()
+
+
 def test_a_network_that_cannot_be_removed_is_reported_and_holds_nothing_up(engine, spec, caplog):
     with DockerBackend().start(spec) as sandbox:
         sh(sandbox, "docker network create joined")

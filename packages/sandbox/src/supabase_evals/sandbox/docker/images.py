@@ -3,6 +3,7 @@
 import hashlib
 import json
 import queue
+import tempfile
 import threading
 import time
 from collections import deque
@@ -128,7 +129,8 @@ def _build(api: "APIClient", tag: str, arguments: dict[str, str]) -> Iterator[An
     from docker.utils import tar
 
     # Given a path, the library leaves its archive open when the request fails.
-    with tar(str(_CONTEXT)) as context:
+    with tempfile.TemporaryFile() as context:
+        tar(_CONTEXT, fileobj=context)
         yield from api.build(
             tag=tag,
             fileobj=context,
