@@ -82,7 +82,7 @@ def _pins(backend: Backend, cli: CliInstall) -> list[Path]:
     """The bundles that the JavaScript inside the binary names. None before the managed stack."""
     platform = f"linux-{backend.architecture}"
     pin = re.compile(
-        rb'image:"ghcr\.io/supabase/cli/([a-z-]+):(\w[\w.+-]*)@[^\n]{0,700}?'
+        rb'image:"[\w.-]+/supabase/cli/([a-z-]+):(\w[\w.+-]*)@[^\n]{0,700}?'
         rb'"%b":\{archive:"([0-9a-f]{64})"' % platform.encode()
     )
     with (
