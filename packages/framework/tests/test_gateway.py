@@ -11,7 +11,8 @@ import httpx
 import pytest
 
 from supabase_evals.framework import AgentIdentity, Played, Task
-from supabase_evals.framework.agents.protocol import ApiFault, act
+from supabase_evals.framework.acting import act
+from supabase_evals.framework.agents.protocol import ApiFault
 from supabase_evals.framework.errors import UsageError
 from supabase_evals.framework.gateway.exchanges import Exchange
 from supabase_evals.framework.gateway.faults import find_fault
