@@ -36,7 +36,7 @@ class Command:
 
 
 def measure(command: Command) -> Cost:
-    """Memory is the larger of the biggest process's RSS and the whole tree's sampled PSS."""
+    """Memory is sampled: the whole tree's PSS, or its biggest process's RSS if that is more."""
     # Orphans become our children, so that their time is counted too.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     done, samples = threading.Event(), [0]
@@ -64,7 +64,7 @@ def measure(command: Command) -> Cost:
             log.seek(0)
             raise SystemExit(f"{command.argv} failed:\n{log.read()[-3000:]}")
     cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    return Cost(cpu, wall, max(usage.ru_maxrss * 1024, *samples) / _MIB)
+    return Cost(cpu, wall, max(samples) / _MIB)
 
 
 def interleave(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
@@ -85,8 +85,9 @@ def interleave(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
 
 def _sample(done: threading.Event, samples: list[int]) -> None:
     while not done.wait(_SAMPLE_SEC):
-        total = 0
+        total = biggest = 0
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                total += process.memory_full_info().pss
-        samples.append(total)
+                memory = process.memory_full_info()
+                total, biggest = total + memory.pss, max(biggest, memory.rss)
+        samples.append(max(total, biggest))

@@ -15,7 +15,7 @@ from supabase_evals.framework.jobs import Job
 from supabase_evals.framework.results import Result
 
 CLEAN_UP_SEC = 8
-WIDEN_AFTER_SEC = 0.08
+STARTING_SEC = 0.08
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -28,7 +28,7 @@ class Scheduler:
     def __init__(self, concurrency: int, engines: int, abort: Callable[[], None]) -> None:
         self._concurrency, self._engines, self._abort = concurrency, engines, abort
         self._done: SimpleQueue[tuple[Job, Result | BaseException] | None] = SimpleQueue()
-        self._running: list[Job] = []
+        self._running: list[tuple[Job, float]] = []
         self._signal: int | None = None
 
     @property
@@ -36,35 +36,38 @@ class Scheduler:
         return self._signal is not None
 
     def run(self, jobs: Iterable[Job], work: Callable[[Job], Result]) -> Iterator[Result]:
-        """Results as they come. A job that waits for an engine holds no place meanwhile.
-
-        It starts one job a core, and more whenever none has ended for a moment: quick jobs
-        only get in each other's way, and slow ones soon reach the full concurrency.
-        """
-        width = min(self._concurrency, usable_cores())
+        """Results as they come. A job that waits for an engine holds no place meanwhile."""
         turns, others = deque[Job](), deque[Job]()
         for job in jobs:
             (turns if job.takes_turns else others).append(job)
         with self._catching_signals():
             try:
                 while not self.stopping and (turns or others or self._running):
-                    engine_free = sum(job.takes_turns for job in self._running) < self._engines
+                    engine_free = sum(job.takes_turns for job, _ in self._running) < self._engines
                     queue = turns if turns and engine_free else others
-                    if queue and len(self._running) < width:
+                    pause = self._pause() if queue else None
+                    if pause == 0:
                         self._start(queue.popleft(), work)
-                        continue
-                    may_widen = queue and width < self._concurrency
-                    result = self._wait(WIDEN_AFTER_SEC if may_widen else None)
-                    if isinstance(result, BaseException):
+                    elif isinstance(result := self._wait(pause), BaseException):
                         raise result
-                    if result is None:
-                        width = min(self._concurrency, width + 1 + width // 4)
-                    elif not self.stopping:
+                    elif result and not self.stopping:
                         yield result
             finally:
                 self._wind_down()
         if self._signal is not None:
             raise Interrupted(self._signal)
+
+    def _pause(self) -> float | None:
+        """How long until another job may start. None: until one ends.
+
+        Only one job a core is starting at any moment. Quick jobs would just get in each other's
+        way, and slow ones soon reach the full concurrency.
+        """
+        if len(self._running) >= self._concurrency:
+            return None
+        if len(self._running) < (cores := usable_cores()):
+            return 0
+        return max(0, self._running[-cores][1] + STARTING_SEC - time.monotonic())
 
     def _start(self, job: Job, work: Callable[[Job], Result]) -> None:
         def target() -> None:
@@ -73,7 +76,7 @@ class Scheduler:
             except BaseException as error:  # noqa: BLE001 - raised again in the main thread
                 self._done.put((job, error))
 
-        self._running.append(job)
+        self._running.append((job, time.monotonic()))
         # Daemons, because a download or a judge's answer must not hold up an interrupted exit.
         threading.Thread(target=target, daemon=True).start()
 
@@ -84,7 +87,7 @@ class Scheduler:
             done = self._done.get(timeout=timeout_sec)
         if done is None:
             return None
-        self._running = [job for job in self._running if job is not done[0]]
+        self._running = [each for each in self._running if each[0] is not done[0]]
         return done[1]
 
     def _wind_down(self) -> None:
