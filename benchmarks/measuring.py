@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
@@ -64,7 +65,9 @@ def measure(command: Command) -> Cost:
             log.seek(0)
             raise SystemExit(f"{command.argv} failed:\n{log.read()[-3000:]}")
     cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    return Cost(cpu, wall, max(samples) / _MIB)
+    # Between vfork and exec a child shows its parent's memory again, so a peak must last.
+    peak = max(map(min, pairwise(samples)), default=0)
+    return Cost(cpu, wall, peak / _MIB)
 
 
 def interleave(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
