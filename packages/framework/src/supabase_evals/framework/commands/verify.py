@@ -45,6 +45,7 @@ def command(
         for pair in pairs:
             if pair.skip:
                 print(f"Skipping {pair.eval.id}: {pair.skip}.", file=sys.stderr)
+        print("Wrong solutions, and doing nothing, are meant to fail.", file=sys.stderr)
         verified = verify(pairs, only, conditions, place, RunOptions(Path(folder), concurrency))
     for each in verified:
         print("\n".join(each.lines()), file=sys.stderr if as_json else sys.stdout)
