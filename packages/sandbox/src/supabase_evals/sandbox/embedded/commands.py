@@ -9,10 +9,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from io import FileIO
 from pathlib import Path
 
 from supabase_evals.sandbox.embedded import host
+from supabase_evals.sandbox.embedded.handles import open_handle
 from supabase_evals.sandbox.embedded.namespaces import has_exited
 from supabase_evals.sandbox.output import CappedOutput
 from supabase_evals.sandbox.protocol import Completed
@@ -82,7 +82,7 @@ def _collect(
     require_alive: Callable[[], None],
 ) -> bool:
     """Read until the process exits (True) or the deadline passes (False)."""
-    with FileIO(os.pidfd_open(pid)) as handle:
+    with open_handle(pid) as handle:
         poller = select.poll()
         for descriptor in (handle.fileno(), *outputs):
             poller.register(descriptor, select.POLLIN)

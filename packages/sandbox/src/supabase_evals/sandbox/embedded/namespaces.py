@@ -12,6 +12,7 @@ from io import FileIO
 from pathlib import Path
 
 from supabase_evals.sandbox.embedded import host
+from supabase_evals.sandbox.embedded.handles import kill_by_handle, open_handle
 from supabase_evals.sandbox.embedded.system import AGENT_ID, HOSTNAME
 from supabase_evals.sandbox.errors import SandboxError
 from supabase_evals.sandbox.staging import STAGING_TIMEOUT_SEC
@@ -33,14 +34,14 @@ class Namespaces:
     def __init__(self, pid: int, stack: ExitStack) -> None:
         self.pid = pid
         # Unlike the number, these never come to mean another process.
-        self._handle = stack.enter_context(FileIO(os.pidfd_open(pid)))
+        self._handle = stack.enter_context(open_handle(pid))
         self._proc = stack.enter_context(held_folder(f"/proc/{pid}"))
         self._killed = False
 
     def kill(self) -> None:
         self._killed = True
         with suppress(ProcessLookupError, ValueError):
-            signal.pidfd_send_signal(self._handle.fileno(), signal.SIGKILL)
+            kill_by_handle(self._handle)
 
     def wait(self) -> None:
         """Process 1 is the last to go."""
@@ -150,7 +151,7 @@ def _reap(process: subprocess.Popen[bytes], line: socket.socket) -> None:
 
 def has_exited(process: subprocess.Popen[bytes], timeout_sec: float) -> bool:
     """Wait without polling, and without reaping: until then its id cannot go to another."""
-    with FileIO(os.pidfd_open(process.pid)) as handle:
+    with open_handle(process.pid) as handle:
         return _readable(handle.fileno(), timeout_sec)
 
 
