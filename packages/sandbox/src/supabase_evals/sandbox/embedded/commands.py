@@ -12,8 +12,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from supabase_evals.sandbox.embedded import host
-from supabase_evals.sandbox.embedded.handles import open_handle
 from supabase_evals.sandbox.embedded.namespaces import has_exited
+from supabase_evals.sandbox.embedded.syscalls import memory_file, open_handle
 from supabase_evals.sandbox.output import CappedOutput
 from supabase_evals.sandbox.protocol import Completed
 
@@ -36,7 +36,7 @@ def run_command(
             out, out_writer = _pipe(stack, given)
             err, err_writer = _pipe(stack, given)
             # A file needs no feeding, so a command that never reads it cannot block us.
-            source = given.enter_context(os.fdopen(os.memfd_create("stdin"), "wb"))
+            source = given.enter_context(os.fdopen(memory_file(), "wb"))
             source.write(stdin)
             source.seek(0)
             process = subprocess.Popen(

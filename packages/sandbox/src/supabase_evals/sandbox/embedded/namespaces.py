@@ -12,7 +12,7 @@ from io import FileIO
 from pathlib import Path
 
 from supabase_evals.sandbox.embedded import host
-from supabase_evals.sandbox.embedded.handles import kill_by_handle, open_handle
+from supabase_evals.sandbox.embedded.syscalls import kill_by_handle, open_handle
 from supabase_evals.sandbox.embedded.system import AGENT_ID, HOSTNAME
 from supabase_evals.sandbox.errors import SandboxError
 from supabase_evals.sandbox.staging import STAGING_TIMEOUT_SEC

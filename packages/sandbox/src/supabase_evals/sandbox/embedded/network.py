@@ -11,6 +11,7 @@ from io import FileIO
 
 from supabase_evals.sandbox.embedded import host
 from supabase_evals.sandbox.embedded.namespaces import Namespaces
+from supabase_evals.sandbox.embedded.syscalls import memory_file
 from supabase_evals.sandbox.errors import SandboxError
 from supabase_evals.sandbox.staging import STAGING_TIMEOUT_SEC
 
@@ -65,7 +66,7 @@ def _companion(argv: list[str]) -> Iterator[tuple[socket.socket, Callable[[], st
     The line is its standard input. `{spare}` in an argument is a copy, which it may close.
     """
     ours, theirs = socket.socketpair()
-    with ours, FileIO(os.memfd_create("errors")) as errors:
+    with ours, FileIO(memory_file()) as errors:
         with theirs, theirs.dup() as spare:
             process = subprocess.Popen(
                 [word.replace("{spare}", str(spare.fileno())) for word in argv],
