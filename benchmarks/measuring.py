@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
@@ -16,6 +15,7 @@ from tempfile import TemporaryFile
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
+_PF_FORKNOEXEC = 0x40
 _SAMPLE_SEC = 0.1
 _MIB = 1024 * 1024
 
@@ -37,7 +37,6 @@ class Command:
 
 
 def measure(command: Command) -> Cost:
-    """Memory is sampled: the whole tree's PSS, or its biggest process's RSS if that is more."""
     # Orphans become our children, so that their time is counted too.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     done, samples = threading.Event(), [0]
@@ -65,9 +64,7 @@ def measure(command: Command) -> Cost:
             log.seek(0)
             raise SystemExit(f"{command.argv} failed:\n{log.read()[-3000:]}")
     cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    # Between vfork and exec a child shows its parent's memory again, so a peak must last.
-    peak = max(map(min, pairwise(samples)), default=0)
-    return Cost(cpu, wall, peak / _MIB)
+    return Cost(cpu, wall, max(samples) / _MIB)
 
 
 def interleave(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
@@ -87,10 +84,21 @@ def interleave(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
 
 
 def _sample(done: threading.Event, samples: list[int]) -> None:
+    """Each process's own pages, and once the mapped files of the process that has the most.
+
+    These are counters. PSS would walk the page tables of thousands of processes as they die.
+    """
     while not done.wait(_SAMPLE_SEC):
-        total = biggest = 0
+        own = files = 0
         for process in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                memory = process.memory_full_info()
-                total, biggest = total + memory.pss, max(biggest, memory.rss)
-        samples.append(max(total, biggest))
+            with suppress(psutil.Error, OSError):
+                if not _shows_parents_memory(process.pid):
+                    memory = process.memory_info()
+                    own, files = own + memory.rss - memory.shared, max(files, memory.shared)
+        samples.append(own + files)
+
+
+def _shows_parents_memory(pid: int) -> bool:
+    """True between fork and exec."""
+    flags = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6]
+    return bool(int(flags) & _PF_FORKNOEXEC)
