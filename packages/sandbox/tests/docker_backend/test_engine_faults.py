@@ -17,6 +17,7 @@ from supabase_evals.sandbox import Limits, SandboxError, SandboxSpec, pick_backe
 from supabase_evals.sandbox.docker import DockerBackend, engine_answers
 from supabase_evals.sandbox.docker import engine as engine_module
 from supabase_evals.sandbox.docker.resources import OWNER_LABEL
+from supabase_evals.sandbox.docker.streams import Streams
 from tests.support.sandboxes import PATIENCE_SEC, eventually, sh
 
 pytestmark = pytest.mark.xdist_group("docker")
@@ -66,6 +67,19 @@ def test_an_engine_that_never_answers_is_given_up_on(monkeypatch):
         silent.listen()
         monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/s")
         assert "timed out" in DockerBackend().obstacle(SandboxSpec())
+
+
+def test_a_request_or_a_stream_that_gets_no_answer_says_so():
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(f"{folder}/s")
+        silent.listen()
+        mute = engine_module.Engine(f"{folder}/s", 1, "1.41")
+        for ask in (lambda api: api.info(), lambda _: Streams(mute, "/exec/x/start")):
+            with (
+                pytest.raises(SandboxError, match="Asking: the engine gave no answer in 1 s"),
+                mute.api("Asking") as api,
+            ):
+                ask(api)
 
 
 def test_the_current_context_names_the_engine(engine, monkeypatch, tmp_path):

@@ -42,6 +42,7 @@ class Engine:
         from docker import APIClient
         from docker.credentials.errors import StoreError
         from docker.errors import APIError, DockerException
+        from requests import Timeout
         from urllib3.exceptions import HTTPError
 
         address = f"unix://{self.socket_path}"
@@ -55,6 +56,9 @@ class Engine:
                 f"{phase}: {error}. Install that credential helper, or take it out of Docker's "
                 "config.json."
             ) from error
+        except (Timeout, TimeoutError) as error:
+            cause = f"the engine gave no answer in {self.patience_sec} s"
+            raise SandboxError(f"{phase}: {cause}") from error
         except (DockerException, HTTPError, OSError) as error:
             raise SandboxError(f"{phase}: {error}") from error
 
